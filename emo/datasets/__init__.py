@@ -1,0 +1,1 @@
+"""The public data sets, each in the layout of its official download."""

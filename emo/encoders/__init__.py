@@ -1,0 +1,10 @@
+"""The audio encoders. To add one, write an `Encoder` in a file here and list it in FAMILIES."""
+
+from emo.encoders.base import Encoder
+from emo.encoders.descriptors import Descriptors
+from emo.encoders.whisper import Whisper
+
+FAMILIES: tuple[type[Encoder], ...] = (
+    Descriptors,
+    Whisper,
+)

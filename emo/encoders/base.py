@@ -1,0 +1,128 @@
+"""What every encoder shares: loading once, cutting audio into windows, and batching them without padding."""
+
+from __future__ import annotations
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from emo.audio import levelled
+from emo.compute import fast_dtype
+from emo.encoders.weights import Weights, fingerprint
+from emo.errors import EmoError
+
+Rows = dict[str, np.ndarray]  # variant -> (rows, dimensions), float16
+
+
+class Encoder(ABC):
+    """One pretrained model. One pass of it gives all of its variants, such as its layers."""
+
+    name: str
+    extra_variants: tuple[str, ...] = ()  # those beside `name`
+    rate: int
+    licence: str
+    cost: float  # rough core-seconds for a second of audio
+    weights: Weights | None = None
+    megabytes = 0
+    version = 1  # raise it when the same audio and weights give other numbers
+    level_blind = False  # whether the recording's level makes no difference to the rows
+    listens: float | None = None  # how many seconds of a clip recognition may spend; None for all
+
+    def __init__(self, device: torch.device) -> None:
+        self.device, self.dtype = device, fast_dtype(device)
+        self.loaded = False
+        self._identity = ""
+        self._lock = threading.RLock()
+
+    @property
+    def variants(self) -> tuple[str, ...]:
+        return (self.name, *self.extra_variants)
+
+    @abstractmethod
+    def build(self, path: Path) -> None:
+        """Make the network from the weights file, on `self.device`. A missing or unexpected key must raise."""
+
+    @abstractmethod
+    def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
+        """The whole clip, at `self.rate`, as the pieces that the network sees."""
+
+    @abstractmethod
+    def forward(self, batch: torch.Tensor, variants: Sequence[str]) -> dict[str, torch.Tensor]:
+        """(windows, samples) in float32 to (windows, rows, dimensions), for at least the variants asked."""
+
+    def weights_file(self) -> Path:
+        """The weights, downloaded if need be."""
+        if self.weights is None:
+            return Path()
+        try:
+            return self.weights.find(self.name) or self.weights.download()
+        except Exception as error:  # each publisher's client has errors of its own
+            reason = str(error).strip().split("\n")[0][:160]
+            raise EmoError(f"{self.name}: its weights could not be downloaded ({reason})") from error
+
+    @property
+    def identity(self) -> str:
+        """The version and the weights, which together decide the numbers."""
+        with self._lock:
+            if not self._identity:
+                self._identity = f"v{self.version}-{fingerprint(self.weights_file())[:16] if self.weights else 'none'}"
+        return self._identity
+
+    def load(self) -> None:
+        with self._lock:
+            if self.loaded:
+                return
+            path = self.weights_file()
+            try:
+                self.build(path)
+            except Exception as error:
+                raise EmoError(f"{self.name}: {path.name} does not hold its weights ({error!s:.300})") from error
+            self.loaded = True
+
+    def stream(self, samples: np.ndarray, variants: Sequence[str]) -> Iterator[Rows]:
+        """The rows of a clip in order, a batch of windows at a time."""
+        self.load()
+        budget = self.rate * (8 if self.device.type == "cpu" else 120)
+        for length, group in groupby(self.windows(samples), len):
+            equal, size = list(group), max(1, budget // length)
+            for start in range(0, len(equal), size):
+                yield self._run(np.stack(equal[start : start + size]), variants)
+
+    def embed(self, samples: np.ndarray, variants: Sequence[str] | None = None) -> Rows:
+        return joined(list(self.stream(samples, variants or [self.name])))
+
+    def _run(self, batch: np.ndarray, variants: Sequence[str]) -> Rows:
+        try:
+            with torch.inference_mode():
+                out = self.forward(torch.as_tensor(batch, dtype=torch.float32, device=self.device), variants)
+                rows = {name: out[name].flatten(0, 1).half().cpu() for name in variants}
+        except (MemoryError, RuntimeError) as error:
+            if not isinstance(error, MemoryError) and "memory" not in str(error):
+                raise
+            raise EmoError(f"{self.name}: ran out of memory") from error
+        if not all(block.isfinite().all() for block in rows.values()):
+            raise EmoError(f"{self.name}: gave numbers that are not finite")
+        return {name: block.numpy() for name, block in rows.items()}
+
+
+class TimedEncoder(Encoder):
+    """An encoder whose rows keep time, in whole half-seconds. All of them cut a clip at the same places."""
+
+    rate = 16_000
+    level_blind = True
+    rows_per_second = 2
+
+    def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
+        """Windows of at most 15 s and nearly equal length, so that none is a short tail."""
+        half = self.rate // 2
+        steps = levelled(samples)[: len(samples) // half * half].reshape(-1, half)
+        return [window.ravel() for window in np.array_split(steps, -(-len(steps) // 30))]
+
+
+def joined(blocks: Sequence[Rows]) -> Rows:
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}

@@ -1,0 +1,53 @@
+"""Embeddings through the cache, which is keyed by the audio's content and the encoder's identity."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from emo import cache
+from emo.audio import Clip
+from emo.encoders.base import Encoder, Rows, joined
+
+
+def _key(kind: str, encoder: Encoder, variant: str, clip: Clip) -> str:
+    return f"{kind}/{variant}/{encoder.identity}/{clip.digest}"
+
+
+def _cached(kind: str, encoder: Encoder, clip: Clip, variants: Sequence[str]) -> Rows:
+    found = {name: cache.get(_key(kind, encoder, name, clip)) for name in variants}
+    return {name: array for name, array in found.items() if array is not None}
+
+
+def rows(encoder: Encoder, clip: Clip, variants: Sequence[str], keep: Sequence[str] | None = None) -> Rows:
+    """The clip's rows for each variant, from one pass at most. Those in `keep` (default: all) are cached."""
+    found = _cached("rows", encoder, clip, variants)
+    if missing := [name for name in variants if name not in found]:
+        for name, array in encoder.embed(clip.at(encoder.rate), missing).items():
+            found[name] = array
+            if keep is None or name in keep:
+                cache.put(_key("rows", encoder, name, clip), array)
+    return found
+
+
+def stream(encoder: Encoder, clip: Clip) -> Iterator[np.ndarray]:
+    """The rows of the main variant, in blocks as they are ready."""
+    name = encoder.name
+    if found := _cached("rows", encoder, clip, [name]):
+        yield found[name]
+        return
+    blocks = []
+    for block in encoder.stream(clip.at(encoder.rate), [name]):
+        blocks.append(block)
+        yield block[name]
+    cache.put(_key("rows", encoder, name, clip), joined(blocks)[name])
+
+
+def summaries(encoder: Encoder, clip: Clip, variants: Sequence[str]) -> Rows:
+    """The mean and the deviation of the rows, joined into one vector for each variant."""
+    found = _cached("summary", encoder, clip, variants)
+    missing = [name for name in variants if name not in found]
+    for name, array in rows(encoder, clip, missing, keep=[encoder.name]).items():
+        wide = array.astype(np.float32)
+        found[name] = np.r_[wide.mean(0), wide.std(0)]
+        cache.put(_key("summary", encoder, name, clip), found[name])
+    return found

@@ -1,0 +1,1 @@
+"""Emotion from embeddings: a head for each encoder, and their ensemble."""

@@ -1,0 +1,41 @@
+"""Versioned files of named arrays and JSON: the format of every head, generator and tracker."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save as serialise
+
+from emo.errors import EmoError
+
+VERSIONS = {"generator": 1, "head": 1, "tracker": 1, "training": 1}
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write a file so that an interruption leaves the old one in place."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(path.name + ".partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def save(path: Path, kind: str, arrays: Mapping[str, np.ndarray], info: Mapping[str, Any]) -> None:
+    header = json.dumps({"kind": kind, "version": VERSIONS[kind], "info": info})
+    write_whole(path, serialise({k: np.asarray(v, order="C") for k, v in arrays.items()}, {"emo": header}))
+
+
+def load(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    try:
+        with safe_open(path, "np") as file:
+            header = json.loads((file.metadata() or {})["emo"])
+            arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError, KeyError, ValueError) as error:
+        raise EmoError(f"{path.name} cannot be read as an Emo {kind}: {error}") from error
+    if header["kind"] != kind:
+        raise EmoError(f"{path.name} holds a {header['kind']}, not a {kind}")
+    if header["version"] > VERSIONS[kind]:
+        raise EmoError(f"{path.name} has {kind} format {header['version']}, which needs a newer Emo")
+    return arrays, header["info"]

@@ -1,0 +1,1 @@
+"""Emotion over time: the Kernel Bayes' Filter and its baselines."""
