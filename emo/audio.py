@@ -32,13 +32,13 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def check_file(path: Path, name: str) -> None:
+def check_file(path: Path, name: str, limit: int = MAX_BYTES) -> None:
     if not path.is_file():
         raise EmoError(f"{name}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
     if not path.stat().st_size:
         raise EmoError(f"{name}: the file is empty")
-    if path.stat().st_size > MAX_BYTES:
-        raise EmoError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MB")
+    if path.stat().st_size > limit:
+        raise EmoError(f"{name}: larger than the limit of {limit >> 20} MB")
 
 
 def _mono_blocks(container: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:

@@ -1,0 +1,40 @@
+"""One instance of each encoder on one device, found by name."""
+
+from collections.abc import Sequence
+
+import torch
+
+from emo.encoders import FAMILIES
+from emo.encoders.base import Encoder
+from emo.errors import EmoError
+
+DEFAULT = ("descriptors", "musicnn", "whisper-small-enc")
+
+
+class Registry:
+    """Making one loads nothing: an encoder loads when it is first used."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.families = {family.name: family(device) for family in FAMILIES}
+        self._owners = {name: encoder for encoder in self.families.values() for name in encoder.variants}
+
+    @property
+    def default(self) -> list[str]:
+        return [name for name in DEFAULT if name in self._owners]
+
+    def family(self, variant: str) -> Encoder:
+        if not isinstance(variant, str) or variant not in self._owners:
+            raise EmoError(f"there is no encoder {variant!r:.60}; choose from {', '.join(self.families)}")
+        return self._owners[variant]
+
+    def select(self, names: Sequence[str] | None = None) -> list[tuple[Encoder, list[str]]]:
+        """The named variants (by default, the default set), grouped by the pass that gives them, cheapest first."""
+        chosen: dict[Encoder, list[str]] = {}
+        for name in self.default if names is None else names:
+            variants = chosen.setdefault(self.family(name), [])
+            if name not in variants:
+                variants.append(name)
+        if not chosen:
+            raise EmoError("choose at least one encoder")
+        return sorted(chosen.items(), key=lambda pair: pair[0].cost)

@@ -1,0 +1,84 @@
+"""Music as an array of notes, and MIDI files in and out.
+
+Times are in seconds and notes are in order of onset. The sustain pedal is part of a note's length.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from emo.audio import check_file
+from emo.errors import EmoError
+
+NOTE = np.dtype([("start", "f4"), ("length", "f4"), ("pitch", "i2"), ("velocity", "i2"), ("program", "i2")])
+DRUMS = 128  # the program of percussion; the others are General MIDI's
+MIDI_SUFFIXES = (".mid", ".midi", ".kar")
+MAX_BYTES = 10 * 2**20
+MAX_SECONDS = 30 * 60
+MAX_NOTES = 200_000
+
+
+def make(start: object, length: object, pitch: object, velocity: object, program: object = 0) -> np.ndarray:
+    """Notes from their columns, any of which may be one value for all."""
+    notes = np.rec.fromarrays(np.broadcast_arrays(start, length, pitch, velocity, program), NOTE)  # type: ignore[call-overload]
+    return np.asarray(notes[np.lexsort((notes["pitch"], notes["start"]))]).view(NOTE)
+
+
+def end(notes: np.ndarray) -> float:
+    return float((notes["start"] + notes["length"]).max(initial=0))
+
+
+def excerpt(notes: np.ndarray, start: float, seconds: float) -> np.ndarray:
+    """The notes that begin in that span, with times counted from its start."""
+    part = notes[(notes["start"] >= start) & (notes["start"] < start + seconds)]
+    part["start"] -= start
+    return part
+
+
+def is_midi(path: Path) -> bool:
+    """By content, whatever the name says."""
+    with path.open("rb") as file:
+        return file.read(4) == b"MThd"
+
+
+def _sustained(notes: np.ndarray, controls: dict[str, np.ndarray]) -> np.ndarray:
+    """Lengths that last until the pedal lifts, or until the same key is struck again."""
+    order = np.argsort(controls["time"], kind="stable")
+    pedal = order[controls["number"][order] == 64]
+    times, down = controls["time"][pedal], controls["value"][pedal] >= 64
+    ends = notes["start"] + notes["length"]
+    held = np.r_[False, down][np.searchsorted(times, ends, "right")]
+    lifts = np.r_[times[~down], ends.max()]
+    ends = np.where(held, lifts[np.searchsorted(lifts[:-1], ends, "right")], ends)
+    by_key = np.lexsort((notes["start"], notes["pitch"]))
+    first, second = by_key[:-1], by_key[1:]
+    again = (notes["pitch"][first] == notes["pitch"][second]) & (notes["start"][second] > notes["start"][first])
+    ends[first[again]] = np.minimum(ends[first[again]], notes["start"][second[again]])
+    return ends - notes["start"]
+
+
+def read_midi(path: Path, name: str | None = None) -> np.ndarray:
+    import symusic
+
+    name = name or path.name
+    check_file(path, name, MAX_BYTES)
+    try:
+        score = symusic.Score.from_midi(path.read_bytes(), "second", sanitize_data=True)
+    except (RuntimeError, ValueError, IndexError, OverflowError) as error:
+        raise EmoError(f"{name}: cannot be read as MIDI") from error
+    if not score.note_num():
+        raise EmoError(f"{name}: has no notes")
+    if score.note_num() > MAX_NOTES:
+        raise EmoError(f"{name}: has more than the limit of {MAX_NOTES:,} notes")
+    tracks = []
+    for track in (track for track in score.tracks if len(track.notes)):
+        raw = track.notes.numpy()
+        part = make(
+            raw["time"], raw["duration"], raw["pitch"], raw["velocity"], DRUMS if track.is_drum else track.program
+        )
+        part["length"] = _sustained(part, track.controls.numpy())
+        tracks.append(part)
+    notes = np.sort(np.concatenate(tracks), order=["start", "pitch"])
+    if notes["start"].min() < 0 or not end(notes) <= MAX_SECONDS:
+        raise EmoError(f"{name}: longer than the limit of {MAX_SECONDS // 60} minutes")
+    return notes

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from emo import notes, synth
+from emo.audio import Clip
+from emo.encoders.registry import Registry
+
+SAMPLE = Path(__file__).parents[2] / "shared/data/sample"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_home(tmp_path_factory):
+    """Tests see the shipped checkpoints, never the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EMO_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def registry():
+    return Registry(torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """20 Emomusic test clips in folders Q1 to Q4."""
+    if not SAMPLE.is_dir():
+        pytest.skip("the sample of Emomusic is not here")
+    return SAMPLE
+
+
+def tune_notes(kind, seconds, seed=0):
+    """Broken chords: "bright" is fast, loud and major; "dark" is slow, soft and minor."""
+    rng = np.random.default_rng(seed)
+    step, velocity, third, low = {"bright": (0.12, 105, 4, 60), "dark": (0.7, 45, 3, 45)}[kind]
+    start = np.arange(0, seconds, step)
+    root = np.array([0, 5, 7, 0])[(start // 2).astype(int) % 4]
+    pitch = low + root + rng.choice([0, third, 7, 12, 12 + third], len(start))
+    return notes.make(start, step * 1.5, pitch, velocity + rng.integers(-8, 8, len(start)))
+
+
+@pytest.fixture(scope="session")
+def tune():
+    """tune(kind, seconds, seed) is a piano Clip; `.sound` gives its samples and rate."""
+
+    def clip(kind="bright", seconds=4, seed=0) -> Clip:
+        return synth.notes_clip(tune_notes(kind, seconds, seed), f"{kind}-{seed}", seconds)
+
+    return clip
