@@ -3,6 +3,8 @@
 import hashlib
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import c_int, c_void_p
 from functools import cache
 from pathlib import Path
@@ -16,7 +18,7 @@ from emo.notes import DRUMS, end, read_midi
 from emo.paths import home_dir
 
 RATE = 44_100
-GAIN = 0.6
+GAIN = 1.0
 TAIL = 1.0  # seconds of release and reverberation after the last note
 VERSION = 1  # raise it when the same notes and SoundFont give other samples
 _BLOCK = 64  # FluidSynth starts notes on multiples of this
@@ -35,19 +37,38 @@ def soundfont() -> Path:
     raise EmoError(f"there is no SoundFont {named or _SOUNDFONT}: use ./run, or name an .sf2 file in EMO_SOUNDFONT")
 
 
-@cache
-def _engine(font: Path) -> tuple[Any, int, Any]:
+def _new_synth(font: Path) -> tuple[Any, int]:
     try:
         import fluidsynth
     except ImportError as error:
         raise EmoError("FluidSynth is not installed: use ./run, or install the system package fluidsynth") from error
-    synth = fluidsynth.Synth(GAIN, RATE, 144, **{"synth.chorus.active": 0})
+    synth = fluidsynth.Synth(GAIN, RATE, 144, **{"synth.chorus.active": 0, "synth.lock-memory": 0})
     font_id = synth.sfload(str(font))
     if font_id < 0:
         raise EmoError(f"{font.name} is not a SoundFont")
-    channel = [("", c_void_p, 1), ("", c_int, 1), ("", c_int, 1)]
-    write = fluidsynth.cfunc("fluid_synth_write_float", c_int, ("", c_void_p, 1), ("", c_int, 1), *channel, *channel)
-    return synth, font_id, write
+    return synth, font_id
+
+
+@cache
+def _resident(font: Path) -> tuple[Any, Any]:
+    """A synthesiser that keeps the samples in memory for all later ones, and the C function that renders floats."""
+    synth, _ = _new_synth(font)
+    from fluidsynth import cfunc
+
+    side = [("", c_void_p, 1), ("", c_int, 1), ("", c_int, 1)]
+    return synth, cfunc("fluid_synth_write_float", c_int, ("", c_void_p, 1), ("", c_int, 1), *side, *side)
+
+
+@contextmanager
+def _fresh_synth() -> Iterator[tuple[Any, int, Any]]:
+    """A reset does not clear the reverberation's phase, so only a new synthesiser renders the same samples again."""
+    with _lock:
+        _, write = _resident(soundfont())
+        synth, font_id = _new_synth(soundfont())
+    try:
+        yield synth, font_id, write
+    finally:
+        synth.delete()
 
 
 def render(notes: np.ndarray, seconds: float | None = None) -> np.ndarray:
@@ -61,9 +82,7 @@ def render(notes: np.ndarray, seconds: float | None = None) -> np.ndarray:
     pitches, count = notes["pitch"].tolist(), len(notes)
     times = np.r_[off, on] * _BLOCK
     velocities = [0] * count + notes["velocity"].tolist()
-    with _lock:
-        synth, font_id, write = _engine(soundfont())
-        synth.system_reset()
+    with _fresh_synth() as (synth, font_id, write):
         for channel, preset in set(zip(channels, program.tolist(), strict=True)):
             synth.program_select(channel, font_id, *((_DRUM_BANK, 0) if preset == DRUMS else (0, preset)))
             synth.cc(channel, 91, 50)  # a small room
