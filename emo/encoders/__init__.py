@@ -2,9 +2,11 @@
 
 from emo.encoders.base import Encoder
 from emo.encoders.descriptors import Descriptors
+from emo.encoders.musicnn import Musicnn
 from emo.encoders.whisper import Whisper
 
 FAMILIES: tuple[type[Encoder], ...] = (
     Descriptors,
+    Musicnn,
     Whisper,
 )
