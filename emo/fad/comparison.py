@@ -1,0 +1,155 @@
+"""The public jobs: compare sets, save a set's statistics, and score single clips."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from emo.encoders.registry import Registry
+from emo.errors import EmoError
+from emo.fad import chance, clips, saved
+from emo.fad.distance import Gaussian, frechet, unrelated
+from emo.fad.measuring import Panel, part
+from emo.fad.sets import MAX_SETS, MusicSet
+from emo.fad.statistics import Measured
+from emo.fad.verdict import verdict
+from emo.progress import Progress, quiet
+
+Result = dict[str, Any]
+
+
+def compare(
+    registry: Registry, sets: Sequence[MusicSet], encoders: Sequence[str] | None = None, progress: Progress = quiet
+) -> list[Result]:
+    """One result for each pair of sets, all with the same encoders; docs/fad.md lists the keys.
+
+    References are compared with one another only when there is no other set.
+    """
+    if not 2 <= len(sets) <= MAX_SETS:
+        raise EmoError(
+            f"a comparison takes 2 to {MAX_SETS} sets, or one zip or folder with a folder for each, not {len(sets)}"
+        )
+    panel = Panel(registry, sets, encoders)
+    pairs = list(combinations(range(len(sets)), 2))
+    pairs = [(i, j) for i, j in pairs if not (sets[i].reference and sets[j].reference)] or pairs
+    steps = np.cumsum([0, *(len(each.members) for each in sets), len(pairs)])
+    marks = (steps / steps[-1]).tolist()
+    measured = [
+        panel.measure(each, part(progress, marks[n], marks[n + 1] - marks[n], each.name)) for n, each in enumerate(sets)
+    ]
+    for name in panel.names:
+        if len({len(each.statistics[name].gaussian.mean) for each in measured}) > 1:
+            panel.skip([name], f"the sets' statistics for {name} differ in their number of dimensions")
+    results = []
+    for done, (i, j) in enumerate(pairs):
+        part(progress, marks[-2], 1 - marks[-2], "Distance")(done / len(pairs), f"{sets[i].name} and {sets[j].name}")
+        result = judge((sets[i].name, sets[j].name), (measured[i], measured[j]), panel.names)
+        references = {"a": sets[i].reference, "b": sets[j].reference}
+        results.append(result | {"reference": references, "skipped_encoders": dict(panel.skipped)})
+    progress(1.0, "Done")
+    return results
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return float(np.mean(known)) if len(known) == len(values) else None
+
+
+def judge(names: tuple[str, str], sides: tuple[Measured, Measured], encoders: Sequence[str]) -> Result:
+    """Everything that is said of one pair."""
+    pairs = [(sides[0].statistics[name], sides[1].statistics[name]) for name in encoders]
+    with_clips = all(side.clips for side in sides)
+    pool = chance.Pool.of(pairs)
+    p, each_p = chance.permutation_test(pairs, pool) if with_clips and pool.testable else (None, [None] * len(pairs))
+    fads = [frechet(a.gaussian, b.gaussian) for a, b in pairs]
+    knives = [chance.jackknife(a, b, fad) for (a, b), fad in zip(pairs, fads, strict=True)]
+    each: list[Result] = [
+        {
+            "fad": fad,
+            "share": fad / sum(fads) if sum(fads) else 1 / len(fads),
+            "scale_free": fad / unrelated(a.gaussian, b.gaussian) if fad else 0.0,
+            "fad_inf": knife.fad_inf if knife else None,
+            "interval": chance.interval(fad, knife.replicates) if knife else None,
+            "chance": chance.chance_level(a, b, pool) if with_clips else None,
+            "p": own_p,
+        }
+        for (a, b), fad, knife, own_p in zip(pairs, fads, knives, each_p, strict=True)
+    ]
+    average, replicates = float(np.mean(fads)), [knife.replicates for knife in knives if knife]
+    by_side = dict(zip("ab", sides, strict=True))
+    result: Result = {
+        "a": names[0],
+        "b": names[1],
+        "average": average,
+        "distinguishable": p is not None and p <= chance.LEVEL,
+        "p": p,
+        "interval": chance.interval(average, np.mean(replicates, 0)) if replicates else None,
+        **{key: _mean([own[key] for own in each]) for key in ("chance", "scale_free", "fad_inf")},
+        "encoders": dict(zip(encoders, each, strict=True)),
+        "counts": {key: side.clips and len(side.clips) for key, side in by_side.items()},
+        "distinct": {k: s.clips and int(own.sum()) for (k, s), own in zip(by_side.items(), pool.inside, strict=True)},
+        "shared": pool.shared if with_clips else None,
+        "skipped_files": {key: side.skipped for key, side in by_side.items()},
+    }
+    return result | {"verdict": verdict(result), "clips": _clip_entries(by_side, pairs)}
+
+
+def _clip_entries(sides: dict[str, Measured], pairs: chance.Pairs) -> list[Result]:
+    """Those that add most come first."""
+    labels = [
+        {"set": key, "name": name, "member": side.members and side.members[n]} if side.clips else None
+        for key, side in sides.items()
+        for n, name in enumerate(side.clips or [""])
+    ]
+    numbers = np.column_stack([*clips.scores(pairs), clips.layout(pairs)]).tolist()
+    entries: list[Result] = [
+        label | dict(zip(("score", "adds", "x", "y"), own, strict=True))
+        for label, own in zip(labels, numbers, strict=True)
+        if label
+    ]
+    return sorted(entries, key=lambda entry: -entry["adds"])
+
+
+def save_statistics(
+    registry: Registry,
+    music_set: MusicSet,
+    path: Path,
+    encoders: Sequence[str] | None = None,
+    progress: Progress = quiet,
+) -> Result:
+    """Write an .npz file that serves as a set here and in fadtk, and say what is in it and what is not."""
+    panel = Panel(registry, [music_set], encoders)
+    measured = panel.measure(music_set, progress)
+    saved.save(Path(path), Measured({name: measured.statistics[name] for name in panel.names}, measured.clips))
+    return {
+        "encoders": panel.names,
+        "count": measured.clips and len(measured.clips),
+        "skipped_files": measured.skipped,
+        "skipped_encoders": panel.skipped,
+    }
+
+
+def clip_fads(
+    registry: Registry,
+    music_set: MusicSet,
+    against: MusicSet,
+    encoders: Sequence[str] | None = None,
+    progress: Progress = quiet,
+) -> list[Result]:
+    """fadtk's per-song scores: a row for each file, with its full FAD to `against` under each encoder, or its fault."""
+    if music_set.saved:
+        raise EmoError(f"{music_set.name}: statistics hold no sound to score")
+    panel = Panel(registry, [music_set, against], encoders)
+    target = panel.measure(against, part(progress, 0, 0.5, against.name)).statistics
+    skipped: list[str] = []
+    found = {}
+    for places, rows in panel.walk(music_set.members, skipped, part(progress, 0.5, 0.5, music_set.name)):
+        fads = {name: frechet(Gaussian.of(array), target[name].gaussian) for name, array in rows.items()}
+        found |= dict.fromkeys(places, fads)
+    scored = [
+        {"file": music_set.members[place].name, **{name: found[place][name] for name in panel.names}}
+        for place in sorted(found)
+    ]
+    return scored + [{"skipped": fault} for fault in (*sorted(skipped), *dict.fromkeys(panel.skipped.values()))]

@@ -1,0 +1,114 @@
+"""Statistics in an .npz file. `ENCODER.mu` and `ENCODER.cov` are fadtk's format; the other keys are ours.
+
+`emo` is JSON with the format's version, the clips' names, and each encoder's identity and noise. `ENCODER.sketches`
+and `ENCODER.rows` describe the clips. The built-in references hold `ENCODER.root`, a Cholesky factor in float16, in
+place of the covariance: an eighth of the size, and still positive semi-definite.
+"""
+
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from emo.errors import EmoError
+from emo.fad.archives import MAX_FILES, ZIP_FAULTS, is_zip, open_zip, plain, shown
+from emo.fad.distance import Gaussian
+from emo.fad.statistics import Measured, Statistics, directions
+from emo.stored import write_whole
+
+VERSION = 1
+MAX_BYTES = 2**30  # unpacked
+MAX_DIMENSIONS = 4096
+
+
+def save(path: Path, measured: Measured, compact: bool = False) -> None:
+    arrays: dict[str, Any] = {}
+    for name, statistics in measured.statistics.items():
+        arrays[f"{name}.mu"] = statistics.gaussian.mean
+        if compact:
+            lower, order, rank = statistics.gaussian.cholesky
+            arrays[f"{name}.root"] = np.tril(lower)[np.argsort(order), :rank].astype(np.float16)
+        else:
+            arrays[f"{name}.cov"] = statistics.gaussian.cov
+        arrays[f"{name}.sketches"] = statistics.sketches.astype(np.float16 if compact else np.float32)
+        arrays[f"{name}.rows"] = statistics.rows
+    encoders = {name: {"identity": s.identity, "noise": s.noise} for name, s in measured.statistics.items()}
+    arrays["emo"] = np.array(json.dumps({"version": VERSION, "clips": measured.clips, "encoders": encoders}).encode())
+    buffer = io.BytesIO()
+    (np.savez_compressed if compact else np.savez)(buffer, **arrays)
+    try:
+        write_whole(path, buffer.getvalue())
+    except OSError as error:
+        raise EmoError(f"{path.name}: cannot be written ({error.strerror})") from error
+
+
+def holds_statistics(path: Path) -> bool:
+    """By name, or by content: a zip of nothing but arrays."""
+    if path.suffix.lower() == ".npz":
+        return True
+    try:
+        with open_zip(path) as archive:
+            names = archive.namelist()
+    except (*ZIP_FAULTS, OSError):
+        return False
+    return any(name.endswith(".mu.npy") for name in names) and all(name.endswith(".npy") for name in names)
+
+
+def load(path: Path) -> Measured:
+    try:
+        if not is_zip(path):
+            raise ValueError("it is no .npz file" if path.exists() else "no such file")
+        with open_zip(path) as archive:
+            if sum(info.file_size for info in archive.infolist()) > MAX_BYTES or not all(
+                map(plain, archive.infolist())
+            ):
+                raise ValueError(f"it is encrypted, or unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+        with np.load(path, allow_pickle=False) as file:
+            header = json.loads(file["emo"].item()) if "emo" in file else {"version": VERSION, "clips": None}
+            if header["version"] > VERSION:
+                raise ValueError(f"its format {header['version']} needs a newer Emo")
+            clips = None if header["clips"] is None else [shown(name) for name in header["clips"]]
+            if clips is not None and not 0 < len(clips) <= MAX_FILES:
+                raise ValueError(f"it must hold 1 to {MAX_FILES:,} clips")
+            names = [key.removesuffix(".mu") for key in file if key.endswith(".mu")]
+            if not names:
+                raise ValueError("it holds no ENCODER.mu and ENCODER.cov")
+            return Measured({name: _statistics(file, name, header) for name in names}, clips)
+    except (*ZIP_FAULTS, OSError, KeyError, TypeError, AttributeError, MemoryError, RecursionError) as error:
+        raise EmoError(f"{path.name}: cannot be read as statistics: {error!s:.200}") from error
+
+
+def _numbers(file: Any, key: str, *shape: int) -> np.ndarray:
+    """The array, if it has that shape; -1 stands for any length up to MAX_DIMENSIONS."""
+    array = file[key]
+    fits = array.ndim == len(shape) and all(
+        got <= MAX_DIMENSIONS if wanted < 0 else got == wanted for got, wanted in zip(array.shape, shape, strict=True)
+    )
+    if not fits or array.dtype.kind not in "fiu" or not (np.abs(array, dtype=float) < 1e15).all():
+        raise ValueError(f"{key} has the wrong shape or numbers that are not finite")
+    return array.astype(float)
+
+
+def _statistics(file: Any, name: str, header: dict[str, Any]) -> Statistics:
+    mean = _numbers(file, f"{name}.mu", -1)
+    size = len(mean)
+    if f"{name}.root" in file:
+        root = _numbers(file, f"{name}.root", size, -1)
+        cov = root @ root.T
+    else:
+        cov = _numbers(file, f"{name}.cov", size, size)
+    deviation = np.sqrt(np.abs(cov.diagonal()))
+    slack = 1e-5 * deviation.max() ** 2
+    if (
+        max(np.abs(cov - cov.T).max(), (np.abs(cov) - np.outer(deviation, deviation)).max(), -cov.diagonal().min())
+        > slack
+    ):
+        raise ValueError(f"{name}.cov is no covariance")
+    if header["clips"] is None:
+        return Statistics.without_clips(Gaussian(mean, cov))
+    clips, about = len(header["clips"]), header["encoders"][name]
+    sketches = _numbers(file, f"{name}.sketches", clips, 2, directions(size).shape[1]).astype(np.float32)
+    rows = np.maximum(_numbers(file, f"{name}.rows", clips), 1)
+    return Statistics(Gaussian(mean, cov), str(about["identity"]), sketches, rows, abs(float(about["noise"])))

@@ -1,0 +1,152 @@
+"""Sets of music, from folders, zips, files, clips, saved statistics and the built-in references."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from emo.affect import QUADRANTS
+from emo.audio import Clip, check_file
+from emo.errors import EmoError
+from emo.fad import saved
+from emo.fad.archives import Entry, Reader, is_zip, shown
+from emo.fad.statistics import Measured
+from emo.notes import is_midi
+from emo.paths import checkpoint
+from emo.synth import midi_clip
+
+CORPORA = ("emomusic", "emopia")
+REFERENCES = tuple(f"{corpus}-{quadrant}" for corpus in CORPORA for quadrant in QUADRANTS)
+MAX_SETS = 16
+_BROWSERS_PLAY = (".wav", ".mp3", ".flac")
+
+Source = Path | str | tuple[str, Sequence[Path | str | Clip]]
+
+
+@dataclass(frozen=True)
+class Member:
+    """One piece of a set: an audio or MIDI file, a clip, or the reason why it could not be unpacked."""
+
+    name: str
+    path: Path | None = None
+    given: Clip | None = None
+    fault: str = ""
+
+    def clip(self) -> Clip:
+        """A new clip, so that its samples are freed with it."""
+        if given := self.given:
+            return Clip(self.name, given.digest, lambda: copy.copy(given).sound)
+        if self.path is None:
+            raise EmoError(f"{self.name}: {self.fault}")
+        try:
+            check_file(self.path, self.name)
+            return (midi_clip if is_midi(self.path) else Clip.from_file)(self.path, self.name)
+        except OSError as error:
+            raise EmoError(f"{self.name}: cannot be read ({error.strerror})") from error
+
+    def playable(self, folder: Path) -> Path:
+        """A file that any browser plays: the member's own, or else one written under `folder`."""
+        if self.path and self.path.suffix.lower() in _BROWSERS_PLAY and not is_midi(self.path):
+            return self.path
+        clip = self.clip()
+        target = folder / f"{hashlib.sha256(clip.digest.encode()).hexdigest()[:24]}.flac"
+        if not target.exists():
+            samples, rate = clip.sound
+            folder.mkdir(parents=True, exist_ok=True)
+            soundfile.write(target, np.clip(samples, -1, 1), rate, "PCM_16")
+        return target
+
+
+@dataclass(frozen=True)
+class MusicSet:
+    name: str
+    members: list[Member] = field(default_factory=list)
+    saved: Measured | None = None  # in place of members
+    reference: bool = False
+
+
+def reference_file(name: str) -> str:
+    return f"references/{name}.npz"
+
+
+def open_sets(sources: Sequence[Source], scratch: Path) -> list[MusicSet]:
+    """The sets that the sources give, under distinct names. Zips unpack under `scratch`, which the caller removes.
+
+    A `Path` is a folder, a zip, saved statistics or one piece. A `str` is one of REFERENCES or CORPORA, and is never
+    taken for a path. A pair is a name and what the set holds: paths of any of those kinds, and clips. A lone folder or
+    zip gives one set for each folder in it, if it has several.
+    """
+    if len(sources) > MAX_SETS:
+        raise EmoError(f"{len(sources)} sets are more than the limit of {MAX_SETS}")
+    reader, sets = Reader(scratch), []
+    for source in sources:
+        if isinstance(source, str):
+            sets += _references(source)
+        elif isinstance(source, Path):
+            if not source.exists():
+                raise EmoError(f"{shown(str(source))}: no such file or folder")
+            whole = source.absolute() if source.name not in ("", "..") else source.resolve()
+            sets.append(_open(whole.name if whole.is_dir() else whole.stem, [source], reader))
+        elif isinstance(source, tuple | list) and len(source) == 2 and isinstance(source[1], tuple | list):
+            sets.append(_open(str(source[0]), source[1], reader))
+        else:
+            raise EmoError(f"a set is a path, a reference's name or a (name, files) pair, not {source!r:.60}")
+    if len(sets) == 1:
+        sets = _by_folder(sets[0])
+    names: list[str] = []
+    for each in sets:
+        numbered = (each.name if n == 1 else f"{each.name} ({n})" for n in range(1, len(sets) + 1))
+        names.append(next(name for name in numbered if name not in names))
+    return [replace(each, name=name) for each, name in zip(sets, names, strict=True)]
+
+
+def _references(name: str) -> list[MusicSet]:
+    if name not in (*CORPORA, *REFERENCES):
+        raise EmoError(f"there is no reference {name!r:.60}; choose from {', '.join((*CORPORA, *REFERENCES))}")
+    chosen = [each for each in REFERENCES if each.startswith(name)]
+    return [MusicSet(each, saved=saved.load(checkpoint(reference_file(each))), reference=True) for each in chosen]
+
+
+def _open(name: str, items: Sequence[Path | str | Clip], reader: Reader) -> MusicSet:
+    name, members = shown(name), []
+    for item in items:
+        if isinstance(item, Clip):
+            reader.count(name, 1)
+            members.append(Member(item.name, given=item))
+            continue
+        if not isinstance(item, Path | str):
+            raise EmoError(f"{name}: holds {item!r:.60}, which is neither a path nor a clip")
+        path = Path(item)
+        if path.is_dir():
+            entries = reader.folder(path)
+        elif path.is_file() and saved.holds_statistics(path):
+            if len(items) > 1:
+                raise EmoError(f"{path.name}: saved statistics are a whole set, and cannot be mixed with other files")
+            return MusicSet(name, saved=saved.load(path))
+        elif is_zip(path):
+            entries = reader.zip(path)
+        else:
+            reader.count(name, 1)
+            entries = [Entry(shown(path.name), path)]
+        members += [Member(entry.name, entry.path, fault=entry.fault) for entry in entries]
+    if not members:
+        raise EmoError(f"{name}: holds no audio or MIDI files")
+    return MusicSet(name, members)
+
+
+def _by_folder(whole: MusicSet) -> list[MusicSet]:
+    """One set for each folder at the first level that has several. Files beside those folders are one more set."""
+    folders = [() if member.given else tuple(member.name.split("/")[:-1]) for member in whole.members]
+    for depth in range(max(map(len, folders), default=0)):
+        if len({folder[depth] for folder in folders if len(folder) > depth}) > 1:
+            groups: dict[str, list[Member]] = {}
+            for member, folder in zip(whole.members, folders, strict=True):
+                groups.setdefault(folder[depth] if len(folder) > depth else "", []).append(member)
+            return [MusicSet(name or f"{whole.name} (loose files)", members) for name, members in groups.items()]
+    return [whole]
