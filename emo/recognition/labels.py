@@ -1,0 +1,45 @@
+"""The labels of a corpus as arrays: what fitting, weighting and scoring all read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from emo.affect import quadrant_index
+
+SOURCES = ("emomusic", "mirex", "emopia", "own")
+TRUST = np.array([[1, 1], [0.5, 0.2], [0.5, 0.3], [1, 1]])  # in each source's valence and arousal
+BALANCE = 0.5  # 0 weighs clips equally, 1 quadrants
+
+
+@dataclass(frozen=True)
+class Labels:
+    point: np.ndarray  # (n, 2)
+    cluster: np.ndarray  # 0 to 4, or -1 where unknown
+    source: np.ndarray  # index into SOURCES
+    group: np.ndarray  # a number for the artist or the recording, which is never on both sides of a fold
+    test: np.ndarray  # true where no head may train
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def same(self, other: Labels) -> bool:
+        return all(map(np.array_equal, self.arrays().values(), other.arrays().values()))
+
+    def of(self, *sources: str) -> np.ndarray:
+        return np.isin(self.source, [SOURCES.index(source) for source in sources])
+
+    @property
+    def rated(self) -> np.ndarray:
+        """Where people gave the point itself, and not a word or a quadrant."""
+        return self.of("emomusic", "own")
+
+    def say(self) -> np.ndarray:
+        """(n, 2): each clip's weight in valence and in arousal. Within a source, rare quadrants count for more."""
+        cell = self.source * 4 + quadrant_index(self.point)
+        counts = np.bincount(cell[~self.test], minlength=4 * len(SOURCES)).clip(1)
+        rarity = counts[cell] ** -BALANCE
+        for source in np.unique(self.source[~self.test]):
+            rarity[self.source == source] /= rarity[(self.source == source) & ~self.test].mean()
+        return rarity[:, None] * TRUST[self.source]
