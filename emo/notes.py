@@ -41,20 +41,32 @@ def is_midi(path: Path) -> bool:
         return file.read(4) == b"MThd"
 
 
+def _cut_at_repeats(notes: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The lengths that give these ends, unless the same key is struck again before."""
+    by_key = np.lexsort((notes["start"], notes["pitch"], notes["program"]))
+    first, second = by_key[:-1], by_key[1:]
+    key = notes["program"].astype(int) * 128 + notes["pitch"]
+    again = (key[first] == key[second]) & (notes["start"][second] > notes["start"][first])
+    ends[first[again]] = np.minimum(ends[first[again]], notes["start"][second[again]])
+    return ends - notes["start"]
+
+
+def released(notes: np.ndarray) -> np.ndarray:
+    """The notes with no key held when it is struck again, which MIDI cannot express."""
+    out = notes.copy()
+    out["length"] = _cut_at_repeats(notes, notes["start"] + notes["length"])
+    return out
+
+
 def _sustained(notes: np.ndarray, controls: dict[str, np.ndarray]) -> np.ndarray:
-    """Lengths that last until the pedal lifts, or until the same key is struck again."""
+    """Lengths that last until the pedal lifts."""
     order = np.argsort(controls["time"], kind="stable")
     pedal = order[controls["number"][order] == 64]
     times, down = controls["time"][pedal], controls["value"][pedal] >= 64
     ends = notes["start"] + notes["length"]
     held = np.r_[False, down][np.searchsorted(times, ends, "right")]
     lifts = np.r_[times[~down], ends.max()]
-    ends = np.where(held, lifts[np.searchsorted(lifts[:-1], ends, "right")], ends)
-    by_key = np.lexsort((notes["start"], notes["pitch"]))
-    first, second = by_key[:-1], by_key[1:]
-    again = (notes["pitch"][first] == notes["pitch"][second]) & (notes["start"][second] > notes["start"][first])
-    ends[first[again]] = np.minimum(ends[first[again]], notes["start"][second[again]])
-    return ends - notes["start"]
+    return _cut_at_repeats(notes, np.where(held, lifts[np.searchsorted(lifts[:-1], ends, "right")], ends))
 
 
 def read_midi(path: Path, name: str | None = None) -> np.ndarray:

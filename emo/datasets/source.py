@@ -27,12 +27,12 @@ class Source:
     name: str
     credit: str
     licence: str
-    marker: str  # a path that a whole copy has
+    marker: str  # a pattern that matches some path in a whole copy
     archives: tuple[Archive, ...]
 
     @property
     def present(self) -> bool:
-        return (data_dir() / self.name / self.marker).exists()
+        return any((data_dir() / self.name).glob(self.marker))
 
     def folder(self, progress: Progress = quiet) -> Path:
         """The data set's folder, downloaded first if it is not there."""

@@ -1,0 +1,151 @@
+"""A Music Transformer with one position for each note, whose five fields small heads predict one after another."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from emo import stored
+from emo.generation import attention
+from emo.generation.attention import Cache, attend
+from emo.generation.conditioning import CONDITIONINGS
+from emo.generation.tokens import GAP, GAPS, LENGTH, LENGTHS, PITCH, SIZES, VELOCITY
+
+LAST_SECONDS = np.array([0.5, 1.5, 3, 4.5, 6, 8, 11])
+MAX_STYLES = 8
+_OFFSETS = [sum(SIZES[:field]) + field for field in range(len(SIZES) + 1)]  # each field has one more row, for START
+
+
+def countdown(seconds_left: np.ndarray) -> np.ndarray:
+    return np.searchsorted(LAST_SECONDS, seconds_left)
+
+
+@dataclass(frozen=True)
+class Config:
+    conditioning: str = "paper"
+    band: bool = False
+    width: int = 256
+    layers: int = 4
+    context: int = 256
+
+
+class Inputs(NamedTuple):
+    """Each is (batch, notes, ...)."""
+
+    tokens: Tensor
+    clock: Tensor  # the note's index and onset
+    emotion: Tensor
+    known: Tensor  # 0 where the emotion is withheld
+    settings: Tensor  # rows of `Model.settings`: the mode, how near the end is, and the data set's style
+
+    @classmethod
+    def of(
+        cls,
+        device: torch.device,
+        tokens: np.ndarray,
+        *,
+        emotion: np.ndarray,
+        known: np.ndarray,
+        minor: np.ndarray,
+        ending: np.ndarray,
+        style: np.ndarray,
+        clock: np.ndarray | None = None,
+    ) -> "Inputs":
+        if clock is None:
+            onsets = np.r_[GAPS, 0][tokens[..., GAP]].cumsum(1)
+            clock = np.stack(np.broadcast_arrays(np.arange(tokens.shape[1]), onsets), -1)
+        settings = np.stack([minor, 2 + ending, 3 + len(LAST_SECONDS) + style], -1)
+        arrays = (tokens, clock.astype("f4"), emotion.astype("f4"), known[..., None].astype("f4"), settings)
+        return cls(*(torch.as_tensor(array, device=device) for array in arrays))
+
+
+def _norm(x: Tensor) -> Tensor:
+    return F.layer_norm(x, x.shape[-1:])
+
+
+class Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.qkv, self.out = nn.Linear(width, 3 * width, bias=False), nn.Linear(width, width, bias=False)
+        self.up, self.down = nn.Linear(width, 3 * width, bias=False), nn.Linear(3 * width, width, bias=False)
+        nn.init.zeros_(self.out.weight)
+        nn.init.zeros_(self.down.weight)
+
+    def forward(self, x: Tensor, turn: Tensor, cache: Cache | None, layer: int) -> Tensor:
+        x = x + self.out(attend(self.qkv(_norm(x)), turn, cache, layer))
+        return x + self.down(self.up(_norm(x)).relu().square())
+
+
+def _note_table(width: int) -> Tensor:
+    """Random embeddings in which near values, and pitches an octave apart, start out alike."""
+    table = torch.randn(_OFFSETS[-1], width) * 0.2
+    pitch = np.arange(SIZES[PITCH])
+    scales = {GAP: np.log(GAPS + 0.01) * 6, PITCH: pitch / 6, LENGTH: np.log(LENGTHS) * 2, VELOCITY: np.arange(32) / 3}
+    for field, scale in scales.items():
+        waves = torch.tensor(scale, dtype=torch.float32)[:, None] * torch.randn(width) + 6.3 * torch.rand(width)
+        table[_OFFSETS[field] :][: SIZES[field]] += 0.5 * waves.cos()
+    table[_OFFSETS[PITCH] :][: len(pitch)] += 0.4 * torch.randn(12, width)[pitch % 12]
+    return table
+
+
+class Model(nn.Module):
+    offsets: Tensor
+    speeds: Tensor
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config, width = config, config.width
+        self.notes, self.chosen = nn.Parameter(_note_table(width)), nn.Parameter(_note_table(width))
+        self.settings = nn.Parameter(torch.randn(3 + len(LAST_SECONDS) + MAX_STYLES, width) * 0.2)
+        self.conditioning = CONDITIONINGS[config.conditioning](width)
+        self.blocks = nn.ModuleList(Block(width) for _ in range(config.layers))
+        self.mixers = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in SIZES)
+        self.heads = nn.ModuleList(nn.Linear(width, size) for size in SIZES)
+        self.register_buffer("offsets", torch.tensor(_OFFSETS[:-1]), persistent=False)
+        self.register_buffer("speeds", attention.speeds(), persistent=False)
+
+    def new_cache(self, batch: int) -> Cache:
+        return Cache(self.config.layers + 1, batch, self.config.width, self.config.context)
+
+    def forward(self, inputs: Inputs, cache: Cache | None = None) -> Tensor:
+        """The state at each position, from which `logits` predicts the next note."""
+        turn = attention.turns(inputs.clock, self.speeds)
+        music = F.embedding(inputs.tokens + self.offsets, self.notes).sum(-2)
+        x = self.conditioning(music, inputs.emotion, inputs.known, turn, cache)
+        x = x + F.embedding(inputs.settings, self.settings).sum(-2)
+        for layer, block in enumerate(self.blocks, 1):
+            x = block(x, turn, cache, layer)
+        if cache is not None:
+            cache.length += x.shape[1]
+        return _norm(x)
+
+    def logits(self, state: Tensor, field: int) -> Tensor:
+        return self.heads[field](state + self.mixers[field](state).relu().square())
+
+    def after(self, state: Tensor, field: int, choice: Tensor) -> Tensor:
+        """The state once a field of the next note is known."""
+        return state + F.embedding(choice + _OFFSETS[field], self.chosen)
+
+    def losses(self, inputs: Inputs, targets: Tensor) -> Tensor:
+        """Nats a note, for each field."""
+        state, losses = self(inputs).flatten(0, 1), []
+        for field, target in enumerate(targets.flatten(0, 1).T):
+            losses.append(F.cross_entropy(self.logits(state, field).float(), target))
+            state = self.after(state, field, target)
+        return torch.stack(losses)
+
+    def save(self, path: Path, card: dict[str, Any]) -> None:
+        arrays = {name: tensor.detach().half().cpu().numpy() for name, tensor in self.state_dict().items()}
+        stored.save(path, "generator", arrays, {"config": asdict(self.config), **card})
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        arrays, info = stored.load(path, "generator")
+        with torch.random.fork_rng([]):
+            model = cls(Config(**info["config"]))
+        model.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        return model
