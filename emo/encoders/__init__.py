@@ -1,12 +1,16 @@
 """The audio encoders. To add one, write an `Encoder` in a file here and list it in FAMILIES."""
 
 from emo.encoders.base import Encoder
+from emo.encoders.cdpam import Cdpam
 from emo.encoders.descriptors import Descriptors
 from emo.encoders.musicnn import Musicnn
+from emo.encoders.wav2vec import Wav2Vec
 from emo.encoders.whisper import Whisper
 
 FAMILIES: tuple[type[Encoder], ...] = (
     Descriptors,
     Musicnn,
     Whisper,
+    Wav2Vec,
+    Cdpam,
 )

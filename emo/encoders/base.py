@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from emo.audio import levelled
+from emo.audio import Clip, levelled
 from emo.compute import fast_dtype
 from emo.encoders.weights import Weights, fingerprint
 from emo.errors import EmoError
@@ -32,6 +32,7 @@ class Encoder(ABC):
     version = 1  # raise it when the same audio and weights give other numbers
     level_blind = False  # whether the recording's level makes no difference to the rows
     listens: float | None = None  # how many seconds of a clip recognition may spend; None for all
+    cpu_batch = 8  # the seconds of audio in a batch on the CPU
 
     def __init__(self, device: torch.device) -> None:
         self.device, self.dtype = device, fast_dtype(device)
@@ -54,6 +55,10 @@ class Encoder(ABC):
     @abstractmethod
     def forward(self, batch: torch.Tensor, variants: Sequence[str]) -> dict[str, torch.Tensor]:
         """(windows, samples) in float32 to (windows, rows, dimensions), for at least the variants asked."""
+
+    def samples(self, clip: Clip) -> np.ndarray:
+        """The clip at `self.rate`, as `embed` and `stream` take it."""
+        return clip.at(self.rate)
 
     def weights_file(self) -> Path:
         """The weights, downloaded if need be."""
@@ -87,7 +92,7 @@ class Encoder(ABC):
     def stream(self, samples: np.ndarray, variants: Sequence[str]) -> Iterator[Rows]:
         """The rows of a clip in order, a batch of windows at a time."""
         self.load()
-        budget = self.rate * (8 if self.device.type == "cpu" else 120)
+        budget = self.rate * (self.cpu_batch if self.device.type == "cpu" else 120)
         for length, group in groupby(self.windows(samples), len):
             equal, size = list(group), max(1, budget // length)
             for start in range(0, len(equal), size):

@@ -22,7 +22,7 @@ def rows(encoder: Encoder, clip: Clip, variants: Sequence[str], keep: Sequence[s
     """The clip's rows for each variant, from one pass at most. Those in `keep` (default: all) are cached."""
     found = _cached("rows", encoder, clip, variants)
     if missing := [name for name in variants if name not in found]:
-        for name, array in encoder.embed(clip.at(encoder.rate), missing).items():
+        for name, array in encoder.embed(encoder.samples(clip), missing).items():
             found[name] = array
             if keep is None or name in keep:
                 cache.put(_key("rows", encoder, name, clip), array)
@@ -36,7 +36,7 @@ def stream(encoder: Encoder, clip: Clip) -> Iterator[np.ndarray]:
         yield found[name]
         return
     blocks = []
-    for block in encoder.stream(clip.at(encoder.rate), [name]):
+    for block in encoder.stream(encoder.samples(clip), [name]):
         blocks.append(block)
         yield block[name]
     cache.put(_key("rows", encoder, name, clip), joined(blocks)[name])
