@@ -86,6 +86,8 @@ class Encoder(ABC):
             try:
                 self.build(path)
             except Exception as error:
+                if _out_of_memory(error):
+                    raise EmoError(f"{self.name}: ran out of memory") from error
                 raise EmoError(f"{self.name}: {path.name} does not hold its weights ({error!s:.300})") from error
             self.loaded = True
 
@@ -107,7 +109,7 @@ class Encoder(ABC):
                 out = self.forward(torch.as_tensor(batch, dtype=torch.float32, device=self.device), variants)
                 rows = {name: out[name].flatten(0, 1).half().cpu() for name in variants}
         except (MemoryError, RuntimeError) as error:
-            if not isinstance(error, MemoryError) and "memory" not in str(error):
+            if not _out_of_memory(error):
                 raise
             raise EmoError(f"{self.name}: ran out of memory") from error
         if not all(block.isfinite().all() for block in rows.values()):
@@ -127,6 +129,10 @@ class TimedEncoder(Encoder):
         half = self.rate // 2
         steps = levelled(samples)[: len(samples) // half * half].reshape(-1, half)
         return [window.ravel() for window in np.array_split(steps, -(-len(steps) // 30))]
+
+
+def _out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or "memory" in str(error)  # on the CPU, torch raises a plain RuntimeError
 
 
 def joined(blocks: Sequence[Rows]) -> Rows:

@@ -56,6 +56,7 @@ class Cdpam(FadtkEncoder):
     megabytes = 98
     listens = 1.0
     cpu_batch = 1
+    bfloat16_checked = True
 
     def build(self, path: Path) -> None:
         check_hash(path, SHA256)  # its pickle is too old for weights_only, so no file but the authors' is opened

@@ -63,6 +63,13 @@ def without_weight_norm(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Te
 class FadtkEncoder(Encoder):
     """An encoder whose rows are those of fadtk's model of the same name."""
 
+    bfloat16_checked = False  # whether it was compared with fadtk in bfloat16, with the real weights
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__(device)
+        if device.type == "cpu" and not self.bfloat16_checked:
+            self.dtype = torch.float32
+
     def samples(self, clip: Clip) -> np.ndarray:
         return converted(*clip.sound, self.rate)
 
@@ -74,5 +81,5 @@ class FadtkEncoder(Encoder):
         return network.eval().requires_grad_(False)
 
     def reduced(self) -> torch.autocast:
-        """A context in which matrix products run in `self.dtype`, and sums and norms in float32."""
+        """A context in which matrix products run in `self.dtype`."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)

@@ -11,7 +11,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from emo.encoders.contract import FadtkEncoder, cut, part, without_weight_norm
-from emo.encoders.weights import HubFile
+from emo.encoders.weights import HubFile, read_checkpoint
 
 CHANNELS, WIDTH, HEADS, LAYERS = 512, 768, 12, 12
 HOP, SPAN = 320, 400  # of one row, in samples
@@ -143,6 +143,23 @@ class Wav2Vec(_Layered):
     weights = HubFile("model.safetensors", "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156")
     megabytes = 378
     listens = 3.0
+    bfloat16_checked = True
 
     def build(self, path: Path) -> None:
         self.fill(part(load_file(path), "wav2vec2."))
+
+
+class Mert(_Layered):
+    """The options that MERT's own code adds to this network are all off in this model, so that code is not needed."""
+
+    name = "MERT-v1-95M"
+    extra_variants = _layer_names(name)
+    rate = 24_000
+    licence = "CC BY-NC 4.0"
+    cost = 0.3
+    weights = HubFile("pytorch_model.bin", "m-a-p/MERT-v1-95M", "12af15fef9d0ac838c3f475bfbbf26d2060dd4f5")
+    megabytes = 378
+    listens = 15.0
+
+    def build(self, path: Path) -> None:
+        self.fill(read_checkpoint(path))
