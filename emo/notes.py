@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from emo.audio import check_file
-from emo.errors import EmoError
+from emo.errors import EmoError, numbers
 
 NOTE = np.dtype([("start", "f4"), ("length", "f4"), ("pitch", "i2"), ("velocity", "i2"), ("program", "i2")])
 DRUMS = 128  # the program of percussion; the others are General MIDI's
@@ -22,6 +22,12 @@ def make(start: object, length: object, pitch: object, velocity: object, program
     """Notes from their columns, any of which may be one value for all."""
     notes = np.rec.fromarrays(np.broadcast_arrays(start, length, pitch, velocity, program), NOTE)  # type: ignore[call-overload]
     return np.asarray(notes[np.lexsort((notes["pitch"], notes["start"]))]).view(NOTE)
+
+
+def from_rows(rows: object) -> np.ndarray:
+    """Notes from a list of [start, length, pitch, velocity, program], as a page or a script sends them."""
+    table = numbers("notes", rows, [0, 0, 0, 1, 0], [MAX_SECONDS, MAX_SECONDS, 127, 127, DRUMS], MAX_NOTES)
+    return make(*table.T)
 
 
 def end(notes: np.ndarray) -> float:
@@ -70,12 +76,15 @@ def _sustained(notes: np.ndarray, controls: dict[str, np.ndarray]) -> np.ndarray
 
 
 def read_midi(path: Path, name: str | None = None) -> np.ndarray:
+    check_file(path, name or path.name, MAX_BYTES)
+    return parse_midi(path.read_bytes(), name or path.name)
+
+
+def parse_midi(content: bytes, name: str) -> np.ndarray:
     import symusic
 
-    name = name or path.name
-    check_file(path, name, MAX_BYTES)
     try:
-        score = symusic.Score.from_midi(path.read_bytes(), "second", sanitize_data=True)
+        score = symusic.Score.from_midi(content, "second", sanitize_data=True)
     except (RuntimeError, ValueError, IndexError, OverflowError) as error:
         raise EmoError(f"{name}: cannot be read as MIDI") from error
     if not score.note_num():

@@ -35,7 +35,7 @@ def layout(pairs: Pairs) -> np.ndarray:
     centred = [block - block.mean(0) for block in blocks]
     points = np.hstack([block / (np.sqrt(block.var(0).sum() * len(blocks)) + 1e-30) for block in centred])
     if len(points) < points.shape[1]:
-        points = np.linalg.qr(points.T, "r").T  # the same distances in fewer columns
+        points = np.linalg.qr(points.T).R.T  # the same distances in fewer columns
     points = np.pad(points, ((0, 0), (0, 1)))
     width = points.shape[1]
     flat = points @ eigh(points.T @ points, subset_by_index=(width - 2, width - 1))[1][:, ::-1]

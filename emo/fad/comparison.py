@@ -144,7 +144,7 @@ def clip_fads(
     panel = Panel(registry, [music_set, against], encoders)
     target = panel.measure(against, part(progress, 0, 0.5, against.name)).statistics
     skipped: list[str] = []
-    found = {}
+    found: dict[int, dict[str, float]] = {}
     for places, rows in panel.walk(music_set.members, skipped, part(progress, 0.5, 0.5, music_set.name)):
         fads = {name: frechet(Gaussian.of(array), target[name].gaussian) for name, array in rows.items()}
         found |= dict.fromkeys(places, fads)

@@ -33,8 +33,8 @@ def _audible(path: Path) -> Clip:
     return Clip(whole.name, str(digest), lambda: Clip.from_file(path).audible().sound)
 
 
-def emomusic_quadrants(progress: Progress = quiet) -> Groups:
-    songs = emomusic.load(progress)
+def emomusic_quadrants(progress: Progress = quiet, split: str | None = None) -> Groups:
+    songs = [song for song in emomusic.load(progress) if split in (None, song.split)]
     return {name: [_audible(song.path) for song in songs if quadrant(song.point) == name] for name in QUADRANTS}
 
 

@@ -19,8 +19,8 @@ from emo.fad.statistics import Measured, Statistics, directions
 from emo.stored import write_whole
 
 VERSION = 1
-MAX_BYTES = 2**30  # unpacked
-MAX_DIMENSIONS = 4096
+MAX_BYTES = 2**29  # unpacked
+MAX_DIMENSIONS = 2048
 
 
 def save(path: Path, measured: Measured, compact: bool = False) -> None:
@@ -66,8 +66,8 @@ def load(path: Path) -> Measured:
             ):
                 raise ValueError(f"it is encrypted, or unpacks to more than the limit of {MAX_BYTES >> 20} MB")
         with np.load(path, allow_pickle=False) as file:
-            header = json.loads(file["emo"].item()) if "emo" in file else {"version": VERSION, "clips": None}
-            if header["version"] > VERSION:
+            header: dict[str, Any] = json.loads(file["emo"].item()) if "emo" in file else {"clips": None}
+            if header.get("version", VERSION) > VERSION:
                 raise ValueError(f"its format {header['version']} needs a newer Emo")
             clips = None if header["clips"] is None else [shown(name) for name in header["clips"]]
             if clips is not None and not 0 < len(clips) <= MAX_FILES:
@@ -75,7 +75,10 @@ def load(path: Path) -> Measured:
             names = [key.removesuffix(".mu") for key in file if key.endswith(".mu")]
             if not names:
                 raise ValueError("it holds no ENCODER.mu and ENCODER.cov")
-            return Measured({name: _statistics(file, name, header) for name in names}, clips)
+            means = {name: _numbers(file, f"{name}.mu", -1) for name in names}
+            if sum(8 * len(mean) ** 2 for mean in means.values()) > MAX_BYTES:
+                raise ValueError(f"its covariances take more than the limit of {MAX_BYTES >> 20} MB")
+            return Measured({name: _statistics(file, name, means[name], header) for name in names}, clips)
     except (*ZIP_FAULTS, OSError, KeyError, TypeError, AttributeError, MemoryError, RecursionError) as error:
         raise EmoError(f"{path.name}: cannot be read as statistics: {error!s:.200}") from error
 
@@ -91,8 +94,7 @@ def _numbers(file: Any, key: str, *shape: int) -> np.ndarray:
     return array.astype(float)
 
 
-def _statistics(file: Any, name: str, header: dict[str, Any]) -> Statistics:
-    mean = _numbers(file, f"{name}.mu", -1)
+def _statistics(file: Any, name: str, mean: np.ndarray, header: dict[str, Any]) -> Statistics:
     size = len(mean)
     if f"{name}.root" in file:
         root = _numbers(file, f"{name}.root", size, -1)
@@ -101,10 +103,8 @@ def _statistics(file: Any, name: str, header: dict[str, Any]) -> Statistics:
         cov = _numbers(file, f"{name}.cov", size, size)
     deviation = np.sqrt(np.abs(cov.diagonal()))
     slack = 1e-5 * deviation.max() ** 2
-    if (
-        max(np.abs(cov - cov.T).max(), (np.abs(cov) - np.outer(deviation, deviation)).max(), -cov.diagonal().min())
-        > slack
-    ):
+    faults = (np.abs(cov - cov.T), np.abs(cov) - np.outer(deviation, deviation), -cov.diagonal())
+    if max(fault.max() for fault in faults) > slack:
         raise ValueError(f"{name}.cov is no covariance")
     if header["clips"] is None:
         return Statistics.without_clips(Gaussian(mean, cov))

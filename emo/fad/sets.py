@@ -75,12 +75,12 @@ def reference_file(name: str) -> str:
     return f"references/{name}.npz"
 
 
-def open_sets(sources: Sequence[Source], scratch: Path) -> list[MusicSet]:
+def open_sets(sources: Sequence[Source], scratch: Path, split: bool = True) -> list[MusicSet]:
     """The sets that the sources give, under distinct names. Zips unpack under `scratch`, which the caller removes.
 
     A `Path` is a folder, a zip, saved statistics or one piece. A `str` is one of REFERENCES or CORPORA, and is never
     taken for a path. A pair is a name and what the set holds: paths of any of those kinds, and clips. A lone folder or
-    zip gives one set for each folder in it, if it has several.
+    zip gives one set for each folder in it, if it has several and `split` is true.
     """
     if len(sources) > MAX_SETS:
         raise EmoError(f"{len(sources)} sets are more than the limit of {MAX_SETS}")
@@ -97,7 +97,7 @@ def open_sets(sources: Sequence[Source], scratch: Path) -> list[MusicSet]:
             sets.append(_open(str(source[0]), source[1], reader))
         else:
             raise EmoError(f"a set is a path, a reference's name or a (name, files) pair, not {source!r:.60}")
-    if len(sets) == 1:
+    if split and len(sets) == 1:
         sets = _by_folder(sets[0])
     names: list[str] = []
     for each in sets:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from scipy.fft import dct
@@ -17,7 +17,7 @@ GROWTH = 0.8  # the FAD of chance grows as (1/clips_a + 1/clips_b) to this power
 _CHUNK = 4096  # rows in float64 at a time
 
 
-@cache
+@lru_cache(16)
 def directions(dimensions: int) -> np.ndarray:
     """Fixed orthonormal columns. An embedding's dimensions have no order, so cosines are as good as random ones."""
     return dct(np.eye(dimensions, dtype=np.float32), norm="ortho")[:, -DIRECTIONS:].copy()
@@ -101,7 +101,7 @@ class Accumulator:
             self._folds = Folds(rows.mean(0, dtype=np.float64))
         self._folds.add(rows, copies)
         along = rows @ directions(rows.shape[1])
-        self._sketches += [np.float32([along.mean(0, dtype=float), along.std(0, dtype=float)])] * copies  # type: ignore[arg-type]
+        self._sketches += [np.array([along.mean(0, dtype=float), along.std(0, dtype=float)], np.float32)] * copies
         self._rows += [len(rows)] * copies
 
     def finish(self, identity: str = "") -> Statistics:

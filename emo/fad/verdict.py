@@ -26,7 +26,7 @@ def verdict(result: dict[str, Any]) -> str:
     if result["p"] is None:
         return (
             f"Too few clips to tell: {a} has {_clips(in_a)} and {b} has {in_b}, where the test needs {MIN_CLIPS} "
-            f"in one set and {MIN_CLIPS + 1} in the other. {numbers}."
+            f"in one set and {MIN_CLIPS + 1} in the other, or more if they overlap. {numbers}."
         )
     if result["distinguishable"]:
         return f"{a} and {b} differ by more than chance (p = {result['p']:.2g}). {numbers}."

@@ -10,6 +10,7 @@ from emo.affect import QUADRANTS
 from emo.audio import Clip
 from emo.encoders.registry import Registry
 from emo.fad import chance, compare, corpora
+from emo.fad.distance import frechet, unrelated
 from emo.fad.measuring import Panel, part
 from emo.fad.statistics import Measured, Statistics
 from emo.progress import Progress, quiet
@@ -44,6 +45,20 @@ def _summary(results: Sequence[dict[str, Any]], truth: float) -> dict[str, float
     means = {key: float(np.mean([result[key] for result in results])) for key in ("average", "chance", "fad_inf")}
     covered = [result["interval"][0] <= means["average"] <= result["interval"][1] for result in results]
     return means | {"truth": truth, "coverage": float(np.mean(covered))}
+
+
+def _nearest(panel: Panel, rng: np.random.Generator, draws: int) -> dict[str, float]:
+    """How often five validation clips of a quadrant are nearest to that quadrant's training clips, by each mean."""
+    train, valid = (corpora.emomusic_quadrants(split=split) for split in ("train", "valid"))
+    references = [panel.measure(music).statistics for music in corpora.as_sets(train)]
+    right = []
+    for n, name in [*enumerate(QUADRANTS)] * draws:
+        (five,) = corpora.as_sets({name: [valid[name][k] for k in rng.permutation(len(valid[name]))[:5]]})
+        own = panel.measure(five).statistics
+        pairs = [[(own[key].gaussian, other[key].gaussian) for key in own] for other in references]
+        fads, ceilings = (np.array([[of(*pair) for pair in row] for row in pairs]) for of in (frechet, unrelated))
+        right.append([fads.mean(1).argmin() == n, (fads / ceilings).mean(1).argmin() == n])
+    return dict(zip(("average", "scale_free"), np.mean(right, 0).tolist(), strict=True))
 
 
 def run(
@@ -102,6 +117,7 @@ def run(
         "false_alarms": {label: float(rate) for label, rate in alarms.items()},
         "power": power,
         "sizes": sizes,
+        "nearest": _nearest(panel, rng, draws),
     }
 
 
@@ -125,5 +141,7 @@ def report(result: Mapping[str, Any]) -> str:
                 [f"Called different, {result['trials'] // 4} trials", *(f"{n} a side" for n in POWER_SIZES)], power
             ),
             _markdown([f"{result['draws']} draws", *columns], sizes),
+            f"Five clips are nearest their own quadrant in {result['nearest']['scale_free']:.0%} of "
+            f"{4 * result['draws']} draws by the scale-free mean ({result['nearest']['average']:.0%} by the average).",
         ]
     )
