@@ -1,0 +1,42 @@
+"""Markdown tables of tracking scores."""
+
+from collections.abc import Mapping, Sequence
+
+from emo.tracking.metrics import SCORES
+
+NAMES = {
+    "kbf": "Kernel Bayes' Filter",
+    "smoothed": "Smoothed regression",
+    "linear": "Linear regression",
+    "svr": "SVR",
+    "kalman": "Kalman filter",
+    "deaf": "Control: a constant for each song",
+}
+
+
+def pair(valence: float, arousal: float) -> str:
+    """Arousal first, as MediaEval prints it."""
+    return f"{arousal:.3f} / {valence:.3f}"
+
+
+def table(rows: Mapping[str, Mapping], paper: Mapping[str, Sequence[float]] | None = None) -> str:
+    """`paper` gives some rows a published arousal r and RMSE and valence r and RMSE."""
+    banded = any("coverage" in scores for scores in rows.values())
+    header = [
+        "",
+        "r",
+        "RMSE",
+        "CCC",
+        *["Band holds", "Half-width"] * banded,
+        *["Paper's r", "Paper's RMSE"] * bool(paper),
+    ]
+    lines = [header, ["---"] * len(header)]
+    for name, scores in rows.items():
+        method, comma, detail = name.partition(",")
+        cells = [NAMES.get(method, method) + comma + detail]
+        cells += [pair(*scores[key]) for key in (*SCORES, "coverage", "band") if key in scores]
+        if paper and name in paper:
+            arousal_r, arousal_rmse, valence_r, valence_rmse = paper[name]
+            cells += [pair(valence_r, arousal_r), pair(valence_rmse, arousal_rmse)]
+        lines.append(cells + [""] * (len(header) - len(cells)))
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -1,0 +1,97 @@
+"""Choosing hyper-parameters: Nelder-Mead from several starts, on the loss over four folds by song."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from emo.tracking.method import Method, Run, rated
+from emo.tracking.metrics import halfway_seconds, song_scores
+from emo.tracking.model import CLASSES, Readout
+from emo.tracking.projection import Ridge
+
+FOLDS = 4
+STRIDE = 8  # neighbouring triples are nearly the same, so a search fits on some of them
+HALFWAY = 3.0  # seconds within which the filter should follow three in four cuts
+Space = Mapping[str, tuple[float, float]]  # the bounds of each hyper-parameter
+EQUATION: Space = {"width": (1, 10), "state_width": (0.7, 4), "lam": (1e-5, 0.1), "beta": (1e-6, 0.01)}
+SPACES: dict[str, Space] = {
+    "kbf": {**EQUATION, "restart": (0.05, 1), "memory": (6, 60), "jump": (0.1, 0.5), "span": (2, 12)},
+    "smoothed": {"seconds": (1, 60)},
+    "svr": {"width": (0.5, 8), "cost": (0.02, 4), "epsilon": (0.02, 0.3)},
+    "linear": {},
+    "kalman": {},
+}
+
+
+def simplex(loss: Callable[[dict], float], space: Space, starts: int, trials: int) -> tuple[dict, list[float]]:
+    """The best values found and each start's loss. The search is on a log scale; the first start is its middle."""
+    if not space:
+        return {}, [round(loss({}), 5)]
+    low, high = np.log(list(space.values())).T
+
+    def values(x: np.ndarray) -> dict[str, float]:
+        return {name: float(f"{v:.3g}") for name, v in zip(space, np.exp(low + x * (high - low)), strict=True)}
+
+    points = np.random.default_rng(0).uniform(0.25, 0.75, (starts, len(space)))
+    points[0] = 0.5
+    ends = []
+    for x in points:
+        options = {"initial_simplex": np.vstack([x, x + np.eye(len(x)) / 4]), "maxfev": trials, "xatol": 0.02}
+        bounds = [(0, 1)] * len(x)
+        ends.append(minimize(lambda x: loss(values(x)), x, method="Nelder-Mead", bounds=bounds, options=options))
+    return values(min(ends, key=lambda end: end.fun).x), [round(float(end.fun), 5) for end in ends]
+
+
+def cut_seconds(method: Method, seen: np.ndarray, ratings: np.ndarray) -> np.ndarray:
+    """`halfway_seconds` of arousal when the calmest tenth of the songs is cut to the fiercest, and back."""
+    order, count = np.argsort(ratings[:, rated(ratings), 1].mean(1)), max(len(seen) // 10, 1)
+    songs = seen[np.r_[order[:count], order[-count:]], :40]
+    cut = songs.shape[1]
+    curve = method.run(np.concatenate([songs, np.roll(songs, count, axis=0)[:, :20]], axis=1)).mean[..., 1]
+    return halfway_seconds(curve, cut, curve[:, cut - 1], np.roll(curve[:, cut - 1], count))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Songs on which to try settings."""
+
+    seen: np.ndarray
+    ratings: np.ndarray
+    folds: np.ndarray
+    scored: np.ndarray  # a mask; the other songs only train
+    drift: bool = False
+
+    def loss(self, name: str, settings: Mapping[str, Any]) -> float:
+        """RMSE less a tenth of CCC. A filter that can notice cuts also pays for being slow to follow them."""
+        masks = [self.scored & (self.folds == fold) for fold in range(FOLDS)]
+        runs = []
+        for mask in masks:
+            method = CLASSES[name].fit(self.seen[~mask], self.ratings[~mask], stride=STRIDE, **settings)
+            runs.append(method.run(self.seen[mask]))
+        run = Run(*map(np.concatenate, zip(*runs, strict=True)))
+        ratings = np.concatenate([self.ratings[mask] for mask in masks])
+        _, rmse, ccc = song_scores(ratings, Readout.fit(run, ratings, self.drift)(run)[0]).mean((0, 2))
+        late = 0.0
+        if "jump" in settings:
+            seconds = np.sort(cut_seconds(method, self.seen[self.scored], self.ratings[self.scored]))
+            late = np.maximum(seconds[: len(seconds) * 3 // 4] - HALFWAY, 0).mean()
+        return float(rmse - ccc / 10 + late / 100)
+
+    def tune(self, name: str, starts: int, trials: int, space: Space | None = None, **fixed: Any) -> dict[str, Any]:
+        """The best `settings`, and the `losses` at which the starts ended."""
+        found, losses = simplex(lambda values: self.loss(name, fixed | values), space or SPACES[name], starts, trials)
+        return {"settings": fixed | found, "losses": losses}
+
+
+def tune_projection(ridge: Ridge, kind: str, ratings: np.ndarray, scored: np.ndarray) -> dict[str, Any]:
+    """The settings that suit smoothed regression best, for `Ridge.fit`."""
+
+    def loss(settings: dict[str, Any]) -> float:
+        return Trial(ridge.held_out(**settings), ratings, ridge.parts, scored).loss("smoothed", {})
+
+    grid = product((0.01, 0.03, 0.1, 0.3, 1, 3), (1, 3, 10))
+    return min(({"kind": kind, "alpha": alpha, "within": within} for alpha, within in grid), key=loss)
