@@ -1,19 +1,18 @@
-"""The labelled clips that heads learn from: three public data sets on one plane, or a user's own."""
+"""The labelled clips that heads learn from: four public data sets on one plane, or a user's own."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from emo.audio import Clip
-from emo.datasets import emomusic, emopia, mirex
+from emo.datasets import emomusic, emopia, mirex, vgmidi
 from emo.encoders.base import Encoder, Rows
 from emo.errors import EmoError
 from emo.progress import Progress
-from emo.recognition import hearing, piano
-from emo.recognition.labels import SOURCES, Labels
+from emo.recognition import augmentation, hearing
+from emo.recognition.labels import SOURCES, Example, Labels
 from emo.tables import Row, read_table
 
 FEWEST_OWN, MOST_OWN = 20, 5000
@@ -29,16 +28,6 @@ WORDS = {
     "witty": (0.25, 0.1), "wry": (0.1, 0.05), "agressive": (-0.55, 0.65), "fiery": (-0.2, 0.55),
     "intense": (-0.45, 0.55), "tense - anxious": (-0.5, 0.35), "visceral": (-0.5, 0.55), "volatile": (-0.5, 0.55),
 }  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Example:
-    clip: Callable[[], Clip]  # made when needed, so that a data set is never in memory as sound
-    source: str
-    group: str
-    point: np.ndarray
-    cluster: int = -1
-    test: bool = False
 
 
 def labels_of(examples: Sequence[Example]) -> Labels:
@@ -64,9 +53,11 @@ def recordings(progress: Progress) -> list[Example]:
 
 
 def public(progress: Progress) -> list[Example]:
-    return recordings(progress) + [
-        Example(each.clip, "emopia", each.piece.song, each.point, test=each.piece.split == "test")
-        for each in piano.renderings(emopia.load(progress))
+    return [
+        *recordings(progress),
+        *augmentation.piano(emopia.load(progress)),
+        *augmentation.orchestra(vgmidi.load(progress)),
+        *augmentation.clashes(emomusic.load(progress)),
     ]
 
 

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from emo.affect import quadrant_index
+from emo.audio import Clip
 
-SOURCES = ("emomusic", "mirex", "emopia", "own")
-TRUST = np.array([[1, 1], [0.5, 0.2], [0.5, 0.3], [1, 1]])  # in each source's valence and arousal
+SOURCES = ("emomusic", "mirex", "emopia", "vgmidi", "clash", "own")
+TRUST = np.array([[1, 1], [0.5, 0.2], [0.5, 0.3], [0.5, 0.2], [0.5, 0.2], [1, 1]])  # in each source's valence and arousal
 BALANCE = 0.5  # 0 weighs clips equally, 1 quadrants
+
+
+@dataclass(frozen=True)
+class Example:
+    clip: Callable[[], Clip]  # made when needed, so that a data set is never in memory as sound
+    source: str
+    group: str
+    point: np.ndarray
+    cluster: int = -1
+    test: bool = False
 
 
 @dataclass(frozen=True)
