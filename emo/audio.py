@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import os
 from collections.abc import Callable, Iterator
+from itertools import accumulate, chain, groupby
 from pathlib import Path
 
 import av
@@ -15,6 +18,7 @@ from emo.errors import EmoError
 MAX_BYTES = 500 * 2**20
 MAX_SECONDS = 65 * 60
 MIN_SECONDS = 1.0
+MIN_RATE = 4000
 MAX_RATE = 48_000  # no encoder hears more, so faster files are brought down as they are decoded
 SILENCE = 1e-4  # -80 dB of full scale
 LEVEL = 0.1  # the RMS that `levelled` gives
@@ -33,23 +37,47 @@ def file_digest(path: Path) -> str:
 
 
 def check_file(path: Path, name: str, limit: int = MAX_BYTES) -> None:
-    if not path.is_file():
-        raise EmoError(f"{name}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
-    if not path.stat().st_size:
+    try:
+        if not path.is_file():
+            raise EmoError(f"{name}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
+        with path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+    except OSError as error:
+        raise EmoError(f"{name}: cannot be read ({error.strerror})") from error
+    if not size:
         raise EmoError(f"{name}: the file is empty")
-    if path.stat().st_size > limit:
+    if size > limit:
         raise EmoError(f"{name}: larger than the limit of {limit >> 20} MB")
 
 
-def _mono_blocks(container: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:
-    mixer = av.AudioResampler("flt", "mono", rate, frame_size=1 << 16, options={"rematrix_maxval": "1"})
-    for packet in container.demux(audio=0):
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:  # a tag or a damaged frame inside the stream, which players skip too
-            continue
-        yield from (block.to_ndarray()[0] for frame in frames for block in mixer.resample(frame))  # type: ignore[arg-type]
-    yield from (block.to_ndarray()[0] for block in mixer.resample(None))
+def _open(path: Path) -> av.container.InputContainer:
+    return av.open(str(path.resolve()), options={"format_whitelist": _CONTAINERS})
+
+
+def _packets(file: av.container.InputContainer) -> Iterator[av.Packet]:
+    with contextlib.suppress(av.InvalidDataError):  # the file is cut off here
+        yield from file.demux(audio=0)
+
+
+def _outlasts_limit(path: Path) -> bool:
+    """By its packets, which takes no decoding. A header's length can be missing, or a guess from the bit rate."""
+    with _open(path) as file:
+        most = MAX_SECONDS / (file.streams.audio[0].time_base or 1)
+        return any(ticks > most for ticks in accumulate(packet.duration or 0 for packet in _packets(file)))
+
+
+def _frames(file: av.container.InputContainer) -> Iterator[av.AudioFrame]:
+    for packet in _packets(file):
+        with contextlib.suppress(av.InvalidDataError):  # a tag or a damaged frame, which players skip too
+            yield from packet.decode()  # type: ignore[misc]
+
+
+def _mono_blocks(file: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:
+    """Rate and channels can change on the way, as in a recorded broadcast or in files joined end to end."""
+    for (channels, *_), frames in groupby(_frames(file), lambda f: (f.layout.nb_channels, f.rate, f.format.name)):
+        resampler = av.AudioResampler("flt", rate=rate, frame_size=1 << 16)
+        for block in chain.from_iterable(map(resampler.resample, chain(frames, [None]))):
+            yield block.to_ndarray().reshape(-1, channels) @ np.full(channels, 1 / channels, np.float32)
 
 
 def decode(path: Path, name: str) -> tuple[np.ndarray, int]:
@@ -57,12 +85,12 @@ def decode(path: Path, name: str) -> tuple[np.ndarray, int]:
     too_long = EmoError(f"{name}: longer than the limit of {MAX_SECONDS // 60} minutes")
     blocks, count = [], 0
     try:
-        with av.open(str(path.resolve()), options={"format_whitelist": _CONTAINERS}) as file:
+        with _open(path) as file:
             if not file.streams.audio or not file.streams.audio[0].codec_context:
                 raise EmoError(f"{name}: the file has no sound track that can be decoded")
-            if (file.duration or 0) > 2 * MAX_SECONDS * av.time_base:  # the header's figure can be an estimate
+            if not 0 < (file.duration or 0) <= MAX_SECONDS * av.time_base and _outlasts_limit(path):
                 raise too_long
-            rate = min(file.streams.audio[0].rate or MAX_RATE, MAX_RATE)
+            rate = min(file.streams.audio[0].codec_context.rate or MAX_RATE, MAX_RATE)
             for block in _mono_blocks(file, rate):
                 blocks.append(block)
                 count += len(block)
@@ -102,6 +130,10 @@ class Clip:
         return self._sound
 
     def _checked(self, samples: np.ndarray, rate: int) -> tuple[np.ndarray, int]:
+        if samples.ndim != 1:
+            raise EmoError(f"{self.name}: must be one channel of samples, not an array of shape {samples.shape}")
+        if not rate >= MIN_RATE:
+            raise EmoError(f"{self.name}: its sample rate is {rate} Hz; the least is {MIN_RATE} Hz")
         if len(samples) < MIN_SECONDS * rate:
             raise EmoError(f"{self.name}: too short ({len(samples) / rate:.2f} s; the least is {MIN_SECONDS:g} s)")
         swing = float(np.ptp(samples))

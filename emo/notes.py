@@ -41,10 +41,15 @@ def excerpt(notes: np.ndarray, start: float, seconds: float) -> np.ndarray:
     return part
 
 
+def _unwrapped(content: bytes) -> bytes:
+    """Without the RIFF header that Windows programs put before some MIDI files."""
+    return content[20:] if content[8:16] == b"RMIDdata" else content
+
+
 def is_midi(path: Path) -> bool:
     """By content, whatever the name says."""
     with path.open("rb") as file:
-        return file.read(4) == b"MThd"
+        return _unwrapped(file.read(24)).startswith(b"MThd")
 
 
 def _cut_at_repeats(notes: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -84,9 +89,11 @@ def parse_midi(content: bytes, name: str) -> np.ndarray:
     import symusic
 
     try:
-        score = symusic.Score.from_midi(content, "second", sanitize_data=True)
+        score = symusic.Score.from_midi(_unwrapped(content), "second", sanitize_data=True)
     except (RuntimeError, ValueError, IndexError, OverflowError) as error:
         raise EmoError(f"{name}: cannot be read as MIDI") from error
+    if not score.ticks_per_quarter:
+        raise EmoError(f"{name}: cannot be read as MIDI")
     if not score.note_num():
         raise EmoError(f"{name}: has no notes")
     if score.note_num() > MAX_NOTES:

@@ -1,5 +1,6 @@
 """Versioned files of named arrays and JSON: the format of every head, generator and tracker."""
 
+import contextlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,10 +17,15 @@ VERSIONS = {"generator": 1, "judge": 1, "head": 1, "tracker": 1, "training": 1}
 
 def write_whole(path: Path, content: bytes) -> None:
     """Write a file so that an interruption leaves the old one in place."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    partial = path.parent / f"{path.name}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise EmoError(f"{path.name}: cannot be written ({error.strerror})") from error
 
 
 def save(path: Path, kind: str, arrays: Mapping[str, np.ndarray], info: Mapping[str, Any]) -> None:
@@ -31,11 +37,13 @@ def load(path: Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     try:
         with safe_open(path, "np") as file:
             header = json.loads((file.metadata() or {})["emo"])
+            held, version, info = header["kind"], header["version"], header["info"]
+            newer = version > VERSIONS[kind]
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError, KeyError, ValueError) as error:
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise EmoError(f"{path.name} cannot be read as an Emo {kind}: {error}") from error
-    if header["kind"] != kind:
-        raise EmoError(f"{path.name} holds a {header['kind']}, not a {kind}")
-    if header["version"] > VERSIONS[kind]:
-        raise EmoError(f"{path.name} has {kind} format {header['version']}, which needs a newer Emo")
-    return arrays, header["info"]
+    if held != kind:
+        raise EmoError(f"{path.name} holds a {held}, not a {kind}")
+    if newer:
+        raise EmoError(f"{path.name} has {kind} format {version}, which needs a newer Emo")
+    return arrays, info

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from ctypes import c_int, c_void_p
 from functools import cache
 from pathlib import Path
@@ -39,12 +40,14 @@ def soundfont() -> Path:
 
 def _new_synth(font: Path) -> tuple[Any, int]:
     try:
-        import fluidsynth
+        with redirect_stdout(sys.stderr):  # it prints where it found its library whenever CI is set
+            from fluidsynth import Synth
     except ImportError as error:
         raise EmoError("FluidSynth is not installed: use ./run, or install the system package fluidsynth") from error
-    synth = fluidsynth.Synth(GAIN, RATE, 144, **{"synth.chorus.active": 0, "synth.lock-memory": 0})
+    synth = Synth(GAIN, RATE, 144, **{"synth.chorus.active": 0, "synth.lock-memory": 0})
     font_id = synth.sfload(str(font))
     if font_id < 0:
+        synth.delete()
         raise EmoError(f"{font.name} is not a SoundFont")
     return synth, font_id
 

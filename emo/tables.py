@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,16 +39,21 @@ def read_table(path: Path, columns: Sequence[str], name: str | None = None) -> l
     """The rows under the first line that names all of `columns` (given in lower case), without the empty ones."""
     name = name or path.name
     check_file(path, name, MAX_BYTES)
-    text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best() or "")
+    content = path.read_bytes()
+    # The first encoding that fits. Scoring the text as prose would take UTF-8 with a few signs in it for cp1252.
+    text = str(from_bytes(content, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS).best() or "")
     for delimiter in ",;\t|":
-        lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        lines = csv.reader([*io.StringIO(text, newline=""), "\n"], delimiter=delimiter, skipinitialspace=True)
         try:
             for line in lines:
                 header = [cell.strip().lower() for cell in line]
                 if set(columns) <= set(header):
                     if twice := [column for column in columns if header.count(column) > 1]:
                         raise EmoError(f"{name}: has two columns named {twice[0]}")
-                    return [_row(f"{name}, line {lines.line_num}", header, c) for c in lines if "".join(c).strip()]
+                    rows = [(f"{name}, line {lines.line_num}", cells) for cells in lines]
+                    if not rows or rows[-1][1]:  # the empty line that was added has gone into a cell
+                        raise EmoError(f"{name}: is not CSV (a quotation mark is never closed)")
+                    return [_row(where, header, cells) for where, cells in rows if "".join(cells).strip()]
         except csv.Error as error:
             raise EmoError(f"{name}, line {lines.line_num}: is not CSV ({error})") from error
     raise EmoError(f"{name}: needs a header with the columns {', '.join(columns)}")

@@ -1,9 +1,12 @@
 """Where a public data set comes from, and how it gets into the data folder."""
 
+import gzip
 import shutil
 import tarfile
 import tempfile
 import urllib.request
+import zipfile
+import zlib
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.client import HTTPException
@@ -40,7 +43,7 @@ class Source:
         if not self.present:
             try:
                 self._install(target, progress)
-            except (OSError, HTTPException, tarfile.TarError) as error:
+            except (OSError, HTTPException) as error:
                 raise EmoError(
                     f"{self.name} could not be downloaded ({error}). Try again, which resumes, or unpack "
                     f"{' and '.join(archive.url for archive in self.archives)} in {target}"
@@ -56,15 +59,24 @@ class Source:
         with tempfile.TemporaryDirectory(dir=target) as scratch:
             for archive, file in zip(self.archives, files, strict=True):
                 _download(archive, file, lambda share, _: progress(share, text))
-                if file.suffix == ".zip":
-                    shutil.unpack_archive(file, Path(scratch, archive.into))
-                else:
-                    shutil.unpack_archive(file, Path(scratch, archive.into), filter="data")
+                _unpack(file, Path(scratch, archive.into))
             for entry in sorted(Path(scratch).iterdir(), key=lambda entry: self.marker.startswith(entry.name)):
                 if not (target / entry.name).exists():
                     entry.rename(target / entry.name)
         for file in files:
             file.unlink()
+
+
+def _unpack(file: Path, folder: Path) -> None:
+    """A damaged archive is removed, so that the next try downloads it again."""
+    try:
+        if file.suffix == ".zip":
+            shutil.unpack_archive(file, folder)
+        else:
+            shutil.unpack_archive(file, folder, filter="data")
+    except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        file.unlink()
+        raise OSError(f"{file.name} is damaged: {error}") from error
 
 
 def _download(archive: Archive, file: Path, progress: Progress) -> None:
