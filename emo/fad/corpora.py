@@ -4,9 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from emo import cache, notes
+from emo import notes
 from emo.affect import CLUSTERS, QUADRANTS, quadrant
 from emo.audio import Clip
 from emo.datasets import emomusic, emopia, mirex
@@ -15,6 +13,7 @@ from emo.fad import saved
 from emo.fad.measuring import Panel, part
 from emo.fad.sets import REFERENCES, Member, MusicSet, reference_file
 from emo.progress import Progress, quiet
+from emo.recognition import hearing
 from emo.synth import notes_clip
 
 EXCERPTS = 64  # of each EMOPIA quadrant
@@ -24,13 +23,12 @@ Groups = dict[str, list[Clip]]
 
 
 def _audible(path: Path) -> Clip:
-    """The clip as recognition hears it, which shares its embeddings. It is decoded once to learn its digest."""
-    whole = Clip.from_file(path)
-    key = f"audible/{whole.digest}"
-    digest = cache.get(key)
-    if digest is None:
-        cache.put(key, digest := np.array(whole.audible().digest))
-    return Clip(whole.name, str(digest), lambda: Clip.from_file(path).audible().sound)
+    """The clip as recognition hears it, which shares its embeddings. It keeps no samples, since sets are large."""
+
+    def heard() -> Clip:
+        return hearing.audible(Clip.from_file(path))
+
+    return Clip(path.name, heard().digest, lambda: heard().sound)
 
 
 def emomusic_quadrants(progress: Progress = quiet, split: str | None = None) -> Groups:
@@ -44,17 +42,17 @@ def mirex_clusters(progress: Progress = quiet) -> Groups:
 
 
 def emopia_quadrants(count: int = EXCERPTS, seconds: float = EXCERPT_SECONDS, progress: Progress = quiet) -> Groups:
-    """The opening seconds of `count` clips of each quadrant, no two from one song. A smaller count gives the first."""
+    """The opening seconds of `count` clips of each quadrant, from as many songs. A smaller count gives the first."""
     groups: Groups = {name: [] for name in QUADRANTS}
     songs = set()
     for piece in sorted(emopia.load(progress), key=lambda piece: hashlib.sha256(piece.path.name.encode()).digest()):
         group = groups[QUADRANTS[piece.quadrant]]
-        if len(group) < count and piece.song not in songs:
+        if len(group) < count and (piece.quadrant, piece.song) not in songs:
             whole = notes.read_midi(piece.path)
             start = float(whole["start"].min())
             if notes.end(whole) - start >= seconds:
                 group.append(notes_clip(notes.excerpt(whole, start, seconds), piece.path.name, seconds))
-                songs.add(piece.song)
+                songs.add((piece.quadrant, piece.song))
     return groups
 
 

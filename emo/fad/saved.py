@@ -38,10 +38,7 @@ def save(path: Path, measured: Measured, compact: bool = False) -> None:
     arrays["emo"] = np.array(json.dumps({"version": VERSION, "clips": measured.clips, "encoders": encoders}).encode())
     buffer = io.BytesIO()
     (np.savez_compressed if compact else np.savez)(buffer, **arrays)
-    try:
-        write_whole(path, buffer.getvalue())
-    except OSError as error:
-        raise EmoError(f"{path.name}: cannot be written ({error.strerror})") from error
+    write_whole(path, buffer.getvalue())
 
 
 def holds_statistics(path: Path) -> bool:

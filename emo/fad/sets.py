@@ -44,11 +44,8 @@ class Member:
             return Clip(self.name, given.digest, lambda: copy.copy(given).sound)
         if self.path is None:
             raise EmoError(f"{self.name}: {self.fault}")
-        try:
-            check_file(self.path, self.name)
-            return (midi_clip if is_midi(self.path) else Clip.from_file)(self.path, self.name)
-        except OSError as error:
-            raise EmoError(f"{self.name}: cannot be read ({error.strerror})") from error
+        check_file(self.path, self.name)
+        return (midi_clip if is_midi(self.path) else Clip.from_file)(self.path, self.name)
 
     def playable(self, folder: Path) -> Path:
         """A file that any browser plays: the member's own, or else one written under `folder`."""
