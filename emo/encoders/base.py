@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -11,12 +12,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from emo.audio import Clip, levelled
+from emo.audio import MIN_SECONDS, Clip, levelled
 from emo.compute import fast_dtype
-from emo.encoders.weights import Weights, fingerprint
+from emo.encoders.weights import Weights, fingerprint, offline
 from emo.errors import EmoError
 
 Rows = dict[str, np.ndarray]  # variant -> (rows, dimensions), float16
+RETRY_SECONDS = 300  # for this long after a failed download, the same error comes at once
+GPU_FACTOR = 15  # how many times larger a batch is than on the CPU
 
 
 class Encoder(ABC):
@@ -29,6 +32,7 @@ class Encoder(ABC):
     cost: float  # rough core-seconds for a second of audio
     weights: Weights | None = None
     megabytes = 0
+    proof = "none"  # what its numbers were compared with
     version = 1  # raise it when the same audio and weights give other numbers
     level_blind = False  # whether the recording's level makes no difference to the rows
     listens: float | None = None  # how many seconds of a clip recognition may spend; None for all
@@ -38,15 +42,26 @@ class Encoder(ABC):
         self.device, self.dtype = device, fast_dtype(device)
         self.loaded = False
         self._identity = ""
+        self._failure, self._retry_at = "", 0.0
         self._lock = threading.RLock()
 
     @property
     def variants(self) -> tuple[str, ...]:
         return (self.name, *self.extra_variants)
 
+    @property
+    def state(self) -> str:
+        """Uses no network, and does not wait for a download or a load that is under way."""
+        if self.loaded:
+            return "loaded"
+        return "downloaded" if self.weights is None or self.weights.find(self.name) else "not downloaded"
+
     @abstractmethod
     def build(self, path: Path) -> None:
-        """Make the network from the weights file, on `self.device`. A missing or unexpected key must raise."""
+        """Make the network from the weights file, and move it to `self.device` last: only `forward` may compute there.
+
+        A missing or unexpected key must raise.
+        """
 
     @abstractmethod
     def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
@@ -64,11 +79,20 @@ class Encoder(ABC):
         """The weights, downloaded if need be."""
         if self.weights is None:
             return Path()
-        try:
-            return self.weights.find(self.name) or self.weights.download()
-        except Exception as error:  # each publisher's client has errors of its own
-            reason = str(error).strip().split("\n")[0][:160]
-            raise EmoError(f"{self.name}: its weights could not be downloaded ({reason})") from error
+        with self._lock:
+            if path := self.weights.find(self.name):
+                return path
+            if not offline() and time.monotonic() >= self._retry_at:
+                try:
+                    return self.weights.download()
+                except Exception as error:  # each publisher's client has errors of its own
+                    self._failure = str(error).strip().split("\n")[0][:160] or type(error).__name__
+                    self._retry_at = time.monotonic() + RETRY_SECONDS
+        reason = "HF_HUB_OFFLINE is set" if offline() else self._failure
+        raise EmoError(
+            f"{self.name}: its weights could not be downloaded ({reason}). "
+            f"A copy can go in $EMO_WEIGHTS/{self.name}/{self.weights.file}"
+        )
 
     @property
     def identity(self) -> str:
@@ -83,18 +107,21 @@ class Encoder(ABC):
             if self.loaded:
                 return
             path = self.weights_file()
+            self._identity = ""  # the file may have been replaced since it was last asked for
             try:
                 self.build(path)
             except Exception as error:
                 if _out_of_memory(error):
                     raise EmoError(f"{self.name}: ran out of memory") from error
-                raise EmoError(f"{self.name}: {path.name} does not hold its weights ({error!s:.300})") from error
-            self.loaded = True
+                raise EmoError(f"{self.name}: {path} does not hold its weights ({error!s:.300})") from error
+            self._identity, self.loaded = self.identity, True
 
     def stream(self, samples: np.ndarray, variants: Sequence[str]) -> Iterator[Rows]:
         """The rows of a clip in order, a batch of windows at a time."""
+        if len(samples) < MIN_SECONDS * self.rate:
+            raise EmoError(f"{self.name}: needs at least {MIN_SECONDS:g} s of sound")
         self.load()
-        budget = self.rate * (self.cpu_batch if self.device.type == "cpu" else 120)
+        budget = self.rate * self.cpu_batch * (1 if self.device.type == "cpu" else GPU_FACTOR)
         for length, group in groupby(self.windows(samples), len):
             equal, size = list(group), max(1, budget // length)
             for start in range(0, len(equal), size):
@@ -104,6 +131,7 @@ class Encoder(ABC):
         return joined(list(self.stream(samples, variants or [self.name])))
 
     def _run(self, batch: np.ndarray, variants: Sequence[str]) -> Rows:
+        """The only place where the device computes: arrays in, arrays out, on a loaded encoder."""
         try:
             with torch.inference_mode():
                 out = self.forward(torch.as_tensor(batch, dtype=torch.float32, device=self.device), variants)
@@ -132,7 +160,8 @@ class TimedEncoder(Encoder):
 
 
 def _out_of_memory(error: Exception) -> bool:
-    return isinstance(error, MemoryError) or "memory" in str(error)  # on the CPU, torch raises a plain RuntimeError
+    phrases = ("out of memory", "allocate memory", "not enough memory")  # off CUDA, torch raises a plain RuntimeError
+    return isinstance(error, MemoryError) or any(phrase in str(error) for phrase in phrases)
 
 
 def joined(blocks: Sequence[Rows]) -> Rows:

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from emo.encoders.contract import FadtkEncoder, cut, part
+from emo.encoders.contract import FadtkEncoder, cut, filled, part
 from emo.encoders.weights import WheelFile, check_hash
 
 WIDTHS = [1, *(64 << (layer // 4) for layer in range(1, 17))]
@@ -56,18 +56,20 @@ class Cdpam(FadtkEncoder):
     megabytes = 98
     listens = 1.0
     cpu_batch = 1
-    bfloat16_checked = True
+    proof = "real weights, against fadtk"
 
     def build(self, path: Path) -> None:
         check_hash(path, SHA256)  # its pickle is too old for weights_only, so no file but the authors' is opened
         state = torch.load(path, map_location="cpu", weights_only=False)["state"]
-        network = self.filled(_Network, part(state, "base_encoder."))
+        network = filled(_Network, part(state, "base_encoder."))
         layers = [nn.utils.fuse_conv_bn_eval(*pair) for pair in zip(network.encoder, network.ebatch, strict=True)]
-        a, b, c = (matrix.to(self.device) for matrix in _transforms())
-        self.analysis, self.synthesis, self.first, self.layers = a, c, layers[0], []
+        a, b, c = _transforms()
+        self.analysis, self.synthesis, self.first = a.to(self.device), c.to(self.device), layers[0].to(self.device)
+        self.layers = []
         for conv in layers[1:]:
             dtype = self.dtype if conv.in_channels > 128 else torch.float32  # the narrow layers are cheap but sensitive
-            self.layers.append((torch.einsum("rt,oit->rio", b, conv.weight).to(dtype).contiguous(), conv.bias))
+            kernel = torch.einsum("rt,oit->rio", b, conv.weight).to(dtype).contiguous()
+            self.layers.append((kernel.to(self.device), conv.bias.to(self.device)))
 
     def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
         return cut(samples, self.rate)

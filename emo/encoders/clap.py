@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from emo.encoders.contract import FadtkEncoder, part, slid
+from emo.encoders.contract import FadtkEncoder, filled, part, slid
 from emo.encoders.htsat import UNUSED, Htsat
 from emo.encoders.weights import HubFile, read_checkpoint
 
@@ -27,15 +27,10 @@ class _Clap(FadtkEncoder):
 
     def fill_tower(self, state: Mapping[str, torch.Tensor]) -> None:
         used = {key: value for key, value in state.items() if not key.startswith(UNUSED)}
-        self.tower = self.filled(lambda: Htsat(self.width, self.depths, self.hop), used)
+        self.tower = filled(lambda: Htsat(self.width, self.depths, self.hop), used).to(self.device)
 
     def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
         return slid(samples, self.seconds * self.rate, self.rate, -(-len(samples) // self.rate))
-
-    def pooled(self, batch: torch.Tensor) -> torch.Tensor:
-        picture = self.tower.picture(batch)
-        with self.reduced():
-            return self.tower(picture).float()[:, None]
 
 
 def _ms_projection() -> nn.ModuleDict:
@@ -50,15 +45,16 @@ class MsClap(_Clap):
     cost = 0.2
     weights = HubFile("CLAP_weights_2023.pth", "microsoft/msclap", "c47d441165daa21986ead0850660917636a81775")
     megabytes = 690
+    proof = "random weights, against fadtk with msclap"
 
     def build(self, path: Path) -> None:
         state = part(read_checkpoint(path)["model"], "audio_encoder.")
         self.fill_tower(part(state, "base.htsat."))
-        self.projection = self.filled(_ms_projection, part(state, "projection."))
+        self.projection = filled(_ms_projection, part(state, "projection.")).to(self.device)
 
     def forward(self, batch: torch.Tensor, variants: Sequence[str]) -> dict[str, torch.Tensor]:
         first, second, norm = self.projection.values()
-        x = first(self.pooled(batch))
+        x = first(self.tower(batch)[:, None])
         return {self.name: norm(x + second(F.gelu(x)))}
 
 
@@ -69,19 +65,20 @@ class LaionAudio(_Clap):
     cost = 0.2
     weights = HubFile("630k-audioset-best.pt", *_LAION)
     megabytes = 1864
+    proof = "random weights, against fadtk with laion-clap"
 
     def build(self, path: Path) -> None:
         state = {key.removeprefix("module."): value for key, value in read_checkpoint(path)["state_dict"].items()}
         self.fill_tower(part(state, "audio_branch."))
-        self.projection = self.filled(
+        self.projection = filled(
             lambda: nn.Sequential(nn.Linear(8 * self.width, 512), nn.ReLU(), nn.Linear(512, 512)),
             part(state, "audio_projection."),
-        )
+        ).to(self.device)
 
     def forward(self, batch: torch.Tensor, variants: Sequence[str]) -> dict[str, torch.Tensor]:
         # fadtk quantises the 16-bit samples again, to 32,767 steps and towards zero, so each loses one step.
         requantised = (batch * 32768 - batch.sign()) / 32767
-        return {self.name: F.normalize(self.projection(self.pooled(requantised)), dim=-1)}
+        return {self.name: F.normalize(self.projection(self.tower(requantised)[:, None]), dim=-1)}
 
 
 class LaionMusic(LaionAudio):

@@ -60,26 +60,16 @@ def without_weight_norm(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Te
     return merged
 
 
+def filled(make: Callable[[], Network], state: Mapping[str, torch.Tensor]) -> Network:
+    """The network on the CPU, with exactly these weights. It is made without any, so none can stay random."""
+    with torch.device("meta"):
+        network = make()
+    network.load_state_dict({key: value.clone() for key, value in state.items()}, assign=True)  # off the mapped file
+    return network.eval().requires_grad_(False)
+
+
 class FadtkEncoder(Encoder):
     """An encoder whose rows are those of fadtk's model of the same name."""
 
-    bfloat16_checked = False  # whether it was compared with fadtk in bfloat16, with the real weights
-
-    def __init__(self, device: torch.device) -> None:
-        super().__init__(device)
-        if device.type == "cpu" and not self.bfloat16_checked:
-            self.dtype = torch.float32
-
     def samples(self, clip: Clip) -> np.ndarray:
         return converted(*clip.sound, self.rate)
-
-    def filled(self, make: Callable[[], Network], state: Mapping[str, torch.Tensor]) -> Network:
-        """The network with exactly these weights. It is made without any, so none can stay random."""
-        with torch.device("meta"):
-            network = make()
-        network.load_state_dict({key: value.to(self.device, copy=True) for key, value in state.items()}, assign=True)
-        return network.eval().requires_grad_(False)
-
-    def reduced(self) -> torch.autocast:
-        """A context in which matrix products run in `self.dtype`."""
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)

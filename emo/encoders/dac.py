@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from emo.encoders.contract import FadtkEncoder, part, slid, without_weight_norm
+from emo.encoders.contract import FadtkEncoder, filled, part, slid, without_weight_norm
 from emo.encoders.weights import UrlFile, read_checkpoint
 
 RATE = 44_100
@@ -80,9 +80,12 @@ class Dac(FadtkEncoder):
     )
     megabytes = 307
     listens = 5.0
+    cpu_batch = 2
+    proof = "random weights, against fadtk with descript-audio-codec"
 
     def build(self, path: Path) -> None:
-        self.network = self.filled(_network, without_weight_norm(part(read_checkpoint(path)["state_dict"], "encoder.")))
+        state = without_weight_norm(part(read_checkpoint(path)["state_dict"], "encoder."))
+        self.network = filled(_network, state).to(self.device)
 
     def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
         """Half-overlapping, from half a window before the clip to half a window after its last whole or part one."""

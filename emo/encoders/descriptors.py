@@ -84,6 +84,7 @@ class Descriptors(TimedEncoder):
     name = "descriptors"
     licence = "MIT"
     cost = 0.001
+    proof = "no weights; known signals"
 
     def __init__(self, device: torch.device) -> None:
         super().__init__(torch.device("cpu"))

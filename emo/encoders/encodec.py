@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from emo.encoders.contract import FadtkEncoder, cut, part, without_weight_norm
+from emo.encoders.contract import FadtkEncoder, cut, filled, part, without_weight_norm
 from emo.encoders.weights import UrlFile, read_checkpoint
 
 HOP = 320
@@ -66,10 +66,11 @@ class _Encodec(FadtkEncoder):
     channels: int
     licence = "CC BY-NC 4.0"
     listens = 15.0
+    proof = "random weights, against fadtk with encodec"
 
     def build(self, path: Path) -> None:
         state = without_weight_norm(part(read_checkpoint(path), "encoder.model."))
-        self.network = self.filled(lambda: _network(self.causal, self.channels), state)
+        self.network = filled(lambda: _network(self.causal, self.channels), state).to(self.device)
 
 
 class Encodec24(_Encodec):

@@ -51,7 +51,7 @@ class _Merge(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         corners = [x[:, row::2, column::2] for column in (0, 1) for row in (0, 1)]
-        return self.reduction(self.norm(torch.cat(corners, -1))).float()
+        return self.reduction(self.norm(torch.cat(corners, -1)))
 
 
 def _stage(index: int, width: int, depth: int) -> nn.Sequential:
@@ -86,6 +86,6 @@ class Htsat(nn.Module):
         mel = F.interpolate(mel[:, None], (BANDS, 4 * SIDE), mode="bicubic", align_corners=True)
         return torch.cat(mel.chunk(4, 3), 2)
 
-    def forward(self, picture: torch.Tensor) -> torch.Tensor:
-        x = self.patch_embed["norm"](self.patch_embed["proj"](picture).movedim(1, 3).float())
+    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+        x = self.patch_embed["norm"](self.patch_embed["proj"](self.picture(batch)).movedim(1, 3))
         return self.norm(self.layers(x)).mean((1, 2))

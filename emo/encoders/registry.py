@@ -1,6 +1,7 @@
 """One instance of each encoder on one device, found by name."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -22,6 +23,14 @@ class Registry:
     @property
     def default(self) -> list[str]:
         return [name for name in DEFAULT if name in self._owners]
+
+    def describe(self) -> list[dict[str, Any]]:
+        """One entry for each encoder. `cost` is in core-seconds for a second of audio. Uses no network."""
+        facts = ("state", "megabytes", "licence", "cost", "proof")
+        return [
+            {"name": name, "variants": list(encoder.variants)} | {fact: getattr(encoder, fact) for fact in facts}
+            for name, encoder in self.families.items()
+        ]
 
     def family(self, variant: str) -> Encoder:
         if not isinstance(variant, str) or variant not in self._owners:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from emo.encoders.contract import FadtkEncoder, slid
+from emo.encoders.contract import FadtkEncoder, filled, slid
 from emo.encoders.weights import UrlFile, read_checkpoint
 
 FRAME, HOP, FFT, FRAMES, BANDS = 400, 160, 512, 96, 64
@@ -42,9 +42,10 @@ class Vggish(FadtkEncoder):
         "10086976245803799d9194e9a73d9b6c1549c71d1b80106f5cade5608a561f4b",
     )
     megabytes = 289
+    proof = "random weights, against fadtk with torchvggish"
 
     def build(self, path: Path) -> None:
-        self.network = self.filled(_network, read_checkpoint(path))
+        self.network = filled(_network, read_checkpoint(path)).to(self.device)
         self.filters = _filters(self.rate).to(self.device)
 
     def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
@@ -54,6 +55,5 @@ class Vggish(FadtkEncoder):
     def forward(self, batch: torch.Tensor, variants: Sequence[str]) -> dict[str, torch.Tensor]:
         frames = batch.unfold(1, FRAME, HOP) * torch.hann_window(FRAME, device=self.device)
         mel = (torch.fft.rfft(frames, FFT).abs() @ self.filters + 0.01).log()
-        with self.reduced():
-            maps = self.network["features"](mel[:, None])
-            return {self.name: self.network["embeddings"](maps.movedim(1, 3).flatten(1))[:, None]}
+        maps = self.network["features"](mel[:, None])
+        return {self.name: self.network["embeddings"](maps.movedim(1, 3).flatten(1))[:, None]}

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional as F
 
-from emo.encoders.contract import FadtkEncoder, cut, part, without_weight_norm
+from emo.encoders.contract import FadtkEncoder, cut, filled, part, without_weight_norm
 from emo.encoders.weights import HubFile, read_checkpoint
 
 CHANNELS, WIDTH, HEADS, LAYERS = 512, 768, 12, 12
@@ -118,10 +118,11 @@ def _layer_names(name: str) -> tuple[str, ...]:
 class _Layered(FadtkEncoder):
     """`name` is the last layer, and `name-1` to `name-11` are the others."""
 
-    def fill(self, state: Mapping[str, torch.Tensor]) -> None:
+    def fill(self, state: Mapping[str, torch.Tensor], dtype: torch.dtype) -> None:
         used = {_own_key(key): value for key, value in state.items() if key != "masked_spec_embed"}  # for training
-        self.network = self.filled(_Network, without_weight_norm(used))
-        self.network.reduce(self.dtype)
+        self.network = filled(_Network, without_weight_norm(used))
+        self.network.reduce(dtype)
+        self.network.to(self.device)
 
     def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
         return cut(samples, 6 * 60 * self.rate, least=self.rate // 2)
@@ -143,10 +144,10 @@ class Wav2Vec(_Layered):
     weights = HubFile("model.safetensors", "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156")
     megabytes = 378
     listens = 3.0
-    bfloat16_checked = True
+    proof = "real weights, against fadtk"
 
     def build(self, path: Path) -> None:
-        self.fill(part(load_file(path), "wav2vec2."))
+        self.fill(part(load_file(path), "wav2vec2."), self.dtype)
 
 
 class Mert(_Layered):
@@ -160,6 +161,7 @@ class Mert(_Layered):
     weights = HubFile("pytorch_model.bin", "m-a-p/MERT-v1-95M", "12af15fef9d0ac838c3f475bfbbf26d2060dd4f5")
     megabytes = 378
     listens = 15.0
+    proof = "random weights, against fadtk with the HuBERT of transformers"
 
     def build(self, path: Path) -> None:
-        self.fill(read_checkpoint(path))
+        self.fill(read_checkpoint(path), torch.float32)

@@ -58,6 +58,7 @@ class Whisper(TimedEncoder):
     cost = 0.02
     weights = HubFile("model.safetensors", "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d")
     megabytes = 967
+    proof = "real weights, against transformers"
     rows_per_second = 10
 
     def build(self, path: Path) -> None:
