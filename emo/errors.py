@@ -1,7 +1,12 @@
 """The one error type, for faults that a user can act on."""
 
 import math
+from collections.abc import Sequence
 from numbers import Real
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class EmoError(ValueError):
@@ -21,3 +26,17 @@ def integer(name: str, value: object, low: int, high: int) -> int:
     if checked != math.floor(checked):
         raise EmoError(f"{name} must be a whole number, not {value!r}")
     return int(checked)
+
+
+def numbers(name: str, rows: object, low: Sequence[float], high: Sequence[float], most: int) -> "np.ndarray":
+    """`rows` as an array, if they are at most `most` rows of numbers within each column's range."""
+    import numpy as np
+
+    try:
+        table = np.array(rows, float)
+    except (TypeError, ValueError, OverflowError):
+        table = np.zeros((1, 1))
+    table = table.reshape(0, len(low)) if table.shape == (0,) else table
+    if table.shape[1:] != (len(low),) or len(table) > most or not ((table >= low) & (table <= high)).all():
+        raise EmoError(f"{name} must be at most {most:,} rows of numbers, each from {list(low)} to {list(high)}")
+    return table

@@ -15,7 +15,7 @@ from emo import stored
 from emo.affect import CENTRES
 
 FPS, CROP, MEMBERS = 4, 48, 3
-FILE = "generators/judge.safetensors"
+FILE = "judge/emopia.safetensors"
 
 
 def roll(notes: np.ndarray) -> Tensor:

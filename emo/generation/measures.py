@@ -4,8 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import gaussian_filter1d
-from scipy.signal import correlate
 
 from emo.notes import DRUMS, end
 
@@ -17,8 +15,8 @@ _SCALES = np.array([np.roll(np.isin(np.arange(12), (0, 2, 4, 5, 7, 9, 11)), root
 def pulse(notes: np.ndarray) -> tuple[float, float]:
     """The beat in seconds, and its clarity: the onsets' highest autocorrelation from 0.3 to 1.2 s."""
     onsets = np.bincount((notes["start"] * FPS).astype(int), notes["velocity"], minlength=2 * FPS)
-    curve = gaussian_filter1d(onsets, 2) - onsets.mean()
-    correlation = correlate(curve, curve)[len(curve) - 1 :]
+    curve = np.convolve(onsets - onsets.mean(), np.hanning(11), "same")
+    correlation = np.fft.irfft(np.abs(np.fft.rfft(curve, 2 * len(curve))) ** 2)
     lags = np.arange(30, 121)
     likely = np.exp(-(np.log2(lags / 55) ** 2))
     return float(lags[(correlation[lags] * likely).argmax()] / FPS), float(correlation[lags].max() / correlation[0])
@@ -54,10 +52,15 @@ def surface(notes: np.ndarray) -> dict[str, float]:
 
 
 def failure(notes: np.ndarray) -> str | None:
-    """A loop is 64 notes that repeat 8 or fewer; a stall is 4 s with no new note; silence is 2 s with none sounding."""
-    pitch = notes["pitch"]
+    """A loop, a stall of 4 s with no new note, or 2 s of silence.
+
+    A loop is 64 notes that go round a cycle of 8 or fewer, or of which half are one pitch.
+    """
+    pitch = notes["pitch"][notes["program"] != DRUMS]
+    if any(np.convolve(pitch == each, np.ones(64)).max() >= 32 for each in np.unique(pitch)):
+        return "loop"
     for period in range(1, 9):
-        if (np.convolve(pitch[period:] == pitch[:-period], np.ones(64)) >= 64).any() if len(pitch) > 64 else False:
+        if len(pitch) > 64 and (np.convolve(pitch[period:] == pitch[:-period], np.ones(64)) >= 64).any():
             return "loop"
     if np.diff(notes["start"], prepend=0).max() > 4:
         return "stall"

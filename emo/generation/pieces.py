@@ -1,19 +1,22 @@
-"""Whole pieces: sampled notes, a closing chord, and a MIDI file that notation programs open."""
+"""Whole pieces: sampled notes and a closing chord."""
 
-import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from emo.generation import measures, tokens
+from emo import affect
+from emo.audio import Clip
+from emo.errors import number
+from emo.generation import exports, tokens
 from emo.generation.model import Model
 from emo.generation.sampling import TASTE, Request, Taste, sample
 from emo.notes import DRUMS, make, released
+from emo.synth import notes_clip
 
 LAST_CHORD = (4.0, 1.5)  # the closing chord is struck between these many seconds before the end
 KICK, CRASH = 36, 49
-_KEYS = ("C", "Db", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+_KEYS = "C Db D Eb E F F# G Ab A Bb B C C# D Eb E F F# G G# A Bb B".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -23,28 +26,35 @@ class Take:
     minor: bool  # at the end
 
     @property
+    def seed(self) -> int:
+        return self.request.seed
+
+    @property
+    def signature(self) -> int:
+        return self.request.tonic % 12 + 12 * self.minor
+
+    @property
     def key(self) -> str:
-        return f"{_KEYS[self.request.tonic]} {'minor' if self.minor else 'major'}"
+        return f"{_KEYS[self.signature]} {'minor' if self.minor else 'major'}"
+
+    @property
+    def name(self) -> str:
+        moods = dict.fromkeys(affect.MOODS[q] for q in affect.quadrant_index(self.request.path[[0, -1], 1:]))
+        return f"{'-to-'.join(moods)}-{self.seed}"
+
+    @property
+    def unfinished(self) -> np.ndarray:
+        """The notes without the closing chord."""
+        return self.notes[self.notes["start"] < self.notes["start"][-1]]
 
     def midi(self) -> bytes:
-        return midi_bytes(self.notes, self.request.tonic % 12 + 12 * self.minor)
+        return exports.midi(self.notes, self.signature)
 
+    def wav(self) -> bytes:
+        return exports.wav(self.notes)
 
-def midi_bytes(notes: np.ndarray, key: int) -> bytes:
-    """A named track for each part, at the tempo that the onsets suggest. Keys are 0-11 major and 12-23 minor."""
-    import pretty_midi
-
-    score = pretty_midi.PrettyMIDI(resolution=480, initial_tempo=round(60 / measures.pulse(notes)[0], 1))
-    score.key_signature_changes.append(pretty_midi.KeySignature(key, 0))
-    score.time_signature_changes.append(pretty_midi.TimeSignature(4, 4, 0))
-    for name, program in reversed(list(zip(tokens.PARTS, tokens.PROGRAMS.tolist(), strict=True))):
-        track = pretty_midi.Instrument(program % DRUMS, program == DRUMS, name)
-        rows = notes[notes["program"] == program].tolist()
-        track.notes = [pretty_midi.Note(loud, pitch, start, start + length) for start, length, pitch, loud, _ in rows]
-        score.instruments += [track] if rows else []
-    out = io.BytesIO()
-    score.write(out)
-    return out.getvalue()
+    def clip(self) -> Clip:
+        return notes_clip(self.notes, self.name)
 
 
 def _closing_time(notes: np.ndarray, tonic: int, earliest: float, latest: float) -> float:
@@ -74,13 +84,27 @@ def _closed(notes: np.ndarray, request: Request, minor: bool) -> np.ndarray:
     return np.concatenate([body, *chords])
 
 
+def _minor(model: Model, request: Request, time: float) -> bool:
+    return bool(request.minor(model.conditioning.heard(request.points(np.array([time])), request.wgt_q))[0])
+
+
 def compose(model: Model, requests: Sequence[Request], taste: Taste = TASTE) -> list[Take]:
     takes = []
     sampled = sample(model, requests, [request.seconds - LAST_CHORD[1] for request in requests], taste)
     for request, new in zip(requests, sampled, strict=True):
-        minor = bool(
-            request.minor(model.conditioning.heard(request.points(np.array([request.seconds])), request.wgt_q))[0]
-        )
+        minor = _minor(model, request, request.seconds)
         notes = _closed(np.concatenate([request.opening, new]), request, minor)
         takes.append(Take(released(tokens.tidy(notes, model.config.band)), request, minor))
     return takes
+
+
+def stretch(model: Model, request: Request, seconds: float) -> Take:
+    """Only the new notes of the next `seconds`, with no ending. They are those that `compose` would make."""
+    until = max(request.resume[0], request.path[0, 0]) + number("the seconds to make", seconds, 0.1, 60)
+    return Take(sample(model, [request], [until])[0], request, _minor(model, request, until))
+
+
+def beginning(model: Model, request: Request, seconds: float) -> Take:
+    """The opening, and the stretch after it."""
+    take = stretch(model, request, seconds)
+    return replace(take, notes=np.concatenate([request.opening, take.notes]))

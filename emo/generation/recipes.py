@@ -1,16 +1,17 @@
 """What each shipped generator is trained on and from, and training on a user's own files."""
 
 import hashlib
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from emo.errors import EmoError, integer
-from emo.generation import corpus, training
+from emo.generation import corpus, judge, training
 from emo.generation.batches import Windows
+from emo.generation.library import model_file
 from emo.generation.model import Config, Model
 from emo.generation.training import Schedule
 from emo.paths import checkpoint, home_dir
@@ -35,12 +36,6 @@ RECIPES = {
     "emogen": Recipe(Config("emogen"), "backbone", _TUNING, _TUNE),
     "band": Recipe(Config(band=True, context=384), "backbone", {"lakh": 1}, Schedule(1200, 2.5e-3, hold=0.3, batch=8)),
 }
-
-
-def model_file(name: str) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]{0,59}", name):
-        raise EmoError(f"a model's name has only letters, digits, _ and -, unlike {name!r:.60}")
-    return f"generators/{name}.safetensors"
 
 
 def _start(recipe: Recipe) -> Model:
@@ -97,3 +92,10 @@ def train(
     model.save(target, card)
     state.unlink(missing_ok=True)
     return card | {"file": str(target)}
+
+
+def fit_judge(progress: Progress = quiet) -> None:
+    """Fit the judge on EMOPIA's training clips, and install it."""
+    clips = [(notes, clip.quadrant) for clip, notes in corpus.emopia_notes(progress) if clip.split == "train"]
+    fitted = judge.Judge.fit([notes for notes, _ in clips], np.array([quadrant for _, quadrant in clips]))
+    fitted.save(home_dir() / judge.FILE)

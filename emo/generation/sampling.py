@@ -15,7 +15,11 @@ from emo.notes import NOTE
 TICK = 0.05  # seconds between the times at which the path is read
 LONGEST_GAP = 1.6
 MOST_NOTES_A_SECOND = 120
+RECENT, OFTEN = 40, 5
 CPU = torch.device("cpu")
+_KEYS = SIZES[PART] * SIZES[PITCH]
+_LATER = np.arange(8, RECENT)
+_EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 to 8 notes before
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Taste:
     guidance: tuple[float, ...] = (1.5, 1.0, 1.5, 1.5, 1.5)  # for each field; 1 is none
     temperature: tuple[float, ...] = (0.9, 1.0, 0.95, 0.95, 0.9)
     least: float = 0.02  # a class less likely than this share of the likeliest is never drawn
+    boredom: float = 0.5  # the log-odds that a pitch loses for each use past OFTEN among the last RECENT notes
 
 
 TASTE = Taste()
@@ -36,6 +41,7 @@ class Request:
     seconds: float  # when the piece ends; infinite for one that goes on
     opening: np.ndarray = field(default_factory=lambda: np.zeros(0, NOTE))  # tidy notes that are already there
     salt: int = 0  # other notes, in the seed's key
+    resume: tuple[float, float] = (0, np.inf)  # the span in which the first note after the opening begins
 
     @property
     def foreign(self) -> bool:
@@ -72,7 +78,7 @@ class _Pieces:
         self.given = self.size = max(len(opening), 1)
         self.tokens[:, : self.size] = tokens.encode(opening, first.tonic) if len(opening) else tokens.START
         self.onsets[:, : len(opening)] = opening["start"]
-        self.earliest = max(first.path[0, 0], 0) if first.foreign else 0
+        self.resume = first.resume[0]
 
     @staticmethod
     def _controls(model: Model, request: Request, times: np.ndarray) -> dict[str, np.ndarray]:
@@ -87,16 +93,28 @@ class _Pieces:
             "ending": countdown(request.seconds - 1.5 - times),
         }
 
-    def inputs(self, count: int, now: float = 0) -> Inputs:
+    def inputs(self, count: int) -> Inputs:
         """The last `count` notes of each living piece, first with the emotion and then without."""
         rows, span = np.tile(self.alive, 2), slice(self.size - count, self.size)
         onsets = self.onsets[rows, span]
         ticks = (onsets / TICK).astype(int)
-        ticks[:, -1] = np.maximum(ticks[:, -1], int(now / TICK))
+        ticks[:, -1] = np.maximum(ticks[:, -1], int(self.resume / TICK))
         controls = {name: table[rows[:, None], ticks] for name, table in self.controls.items()}
         controls["known"][len(self.alive) :] = False
         clock = np.stack([np.broadcast_to(np.arange(span.start, span.stop), onsets.shape), onsets], -1)
         return Inputs.of(CPU, self.tokens[rows, span], clock=clock, style=np.full_like(ticks, self.style), **controls)
+
+    def overused(self) -> np.ndarray:
+        """(living, parts, pitches): how far each key is in a rut, by its many uses or as the next of a short cycle."""
+        recent = self.tokens[self.alive, max(self.size - RECENT, 0) : self.size]
+        keys = np.minimum(recent[..., PART] * SIZES[PITCH] + recent[..., PITCH], _KEYS)  # START is no key
+        uses = np.bincount((keys + (_KEYS + 1) * np.arange(len(keys))[:, None]).ravel(), None, (_KEYS + 1) * len(keys))
+        excess = np.maximum(uses.reshape(len(keys), -1) - OFTEN, 0)
+        if keys.shape[1] == RECENT:
+            rows, periods = (keys[:, _EARLIER] == keys[:, None, _LATER]).all(-1).nonzero()
+            excess[rows, keys[rows, -1 - periods]] += RECENT
+        excess[:, : SIZES[PITCH]] = 0  # drums repeat by nature
+        return excess[:, :-1].reshape(len(keys), SIZES[PART], -1)
 
     def append(self, notes: np.ndarray) -> None:
         if self.size == self.tokens.shape[1]:
@@ -106,51 +124,62 @@ class _Pieces:
         self.size += 1
 
 
-def _draw(logits: np.ndarray, allowed: np.ndarray | bool, field: int, dice: np.ndarray, taste: Taste) -> np.ndarray:
+def _first_gaps(request: Request) -> np.ndarray:
+    """A piece starts at once, and an opening's last chord is whole."""
+    if not len(request.opening):
+        return GAPS == 0
+    least, most = np.clip(np.subtract(request.resume, request.opening["start"][-1]), tokens.CHORD, LONGEST_GAP)
+    return (least <= GAPS) & (max(most, least + 0.05) >= GAPS)
+
+
+def _draw(logits: np.ndarray, costs: np.ndarray | float, field: int, dice: np.ndarray, taste: Taste) -> np.ndarray:
     guided, free = logits.reshape(2, len(dice), -1)
-    score = np.where(allowed, free + taste.guidance[field] * (guided - free), -np.inf) / taste.temperature[field]
+    score = (free + taste.guidance[field] * (guided - free) - costs) / taste.temperature[field]
     odds = np.exp(score - score.max(1, keepdims=True))
     total = (odds * (odds >= taste.least)).cumsum(1)
     return (total <= dice[:, None] * total[:, -1:]).sum(1)
 
 
 def _next_notes(
-    model: Model, state: torch.Tensor, allowed: dict[int, np.ndarray], dice: np.ndarray, taste: Taste
+    model: Model, state: torch.Tensor, gaps: np.ndarray, keys: np.ndarray, dice: np.ndarray, taste: Taste
 ) -> np.ndarray:
+    """`gaps` and `keys` are the log-odds that each gap, and each part's pitches, lose."""
     notes = np.full(dice.shape, PIANO)
     for index in range(len(SIZES)):
+        if index:
+            state = model.after(state, index - 1, torch.from_numpy(np.concatenate([notes[:, index - 1]] * 2)))
         if index != PART or model.config.band:
             logits = model.logits(state, index).numpy()
-            notes[:, index] = _draw(logits, allowed.get(index, True), index, dice[:, index], taste)
-        state = model.after(state, index, torch.from_numpy(np.concatenate([notes[:, index]] * 2)))
+            costs = gaps if index == GAP else keys[np.arange(len(keys)), notes[:, PART]] if index == PITCH else 0.0
+            notes[:, index] = _draw(logits, costs, index, dice[:, index], taste)
     return notes
 
 
 @torch.inference_mode()
-def sample(
-    model: Model, requests: Sequence[Request], until: Sequence[float], taste: Taste = TASTE, now: float = 0
-) -> list[np.ndarray]:
+def sample(model: Model, requests: Sequence[Request], until: Sequence[float], taste: Taste = TASTE) -> list[np.ndarray]:
     """The new notes of each request that begin before its `until`, always in whole chords.
 
-    Only a lone request may have an opening. The first new note follows the path as it is at `now` or later.
+    Only a lone request may have an opening.
     """
     stop, context = np.asarray(until, float), model.config.context
     pieces = _Pieces(model, requests, stop)
     dice = [np.random.default_rng([request.seed, 2, request.salt]) for request in requests]
     sounding = np.arange(SIZES[PITCH]) + np.array([[request.tonic] for request in requests])
-    pitches, chord = (sounding >= 21) & (sounding <= 108), 20 if model.config.band else 8
+    unplayable = np.where((sounding >= 21) & (sounding <= 108), 0, np.inf)[:, None]
+    chord = 20 if model.config.band else 8
     sizes = np.zeros(len(requests), int)
     most = pieces.given + int((stop.max() - pieces.onsets[0, pieces.size - 1] + 1) * MOST_NOTES_A_SECOND)
     cache, count = model.new_cache(2 * len(requests)), pieces.size
     while not sizes.all():
-        state = model(pieces.inputs(count, max(now, pieces.earliest)), cache)[:, -1]
+        state = model(pieces.inputs(count), cache)[:, -1]
         gaps = np.tile(GAPS <= LONGEST_GAP, (len(pieces.alive), 1))
         if pieces.size > pieces.given:
             gaps[:, 0] = pieces.tokens[pieces.alive, max(pieces.size - chord + 1, 0) : pieces.size, GAP].any(1)
-        else:  # a piece starts at once, and an opening's last chord is whole
-            gaps &= (GAPS > 0) if len(requests[0].opening) else (GAPS == 0)
+        else:
+            gaps &= _first_gaps(requests[0])
         thrown = np.array([dice[row].random(len(SIZES)) for row in pieces.alive])
-        pieces.append(_next_notes(model, state, {GAP: gaps, PITCH: pitches[pieces.alive]}, thrown, taste))
+        keys = unplayable[pieces.alive] + taste.boredom * pieces.overused()
+        pieces.append(_next_notes(model, state, np.where(gaps, 0, np.inf), keys, thrown, taste))
         over = (pieces.onsets[:, pieces.size - 1] >= stop) | (pieces.size > most)
         sizes[over & (sizes == 0)] = pieces.size - 1
         count = 1

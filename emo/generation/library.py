@@ -1,0 +1,45 @@
+"""The generators that are shipped or that the user trained, by name."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from torch import nn
+
+from emo import stored
+from emo.errors import EmoError
+from emo.generation.model import Model
+from emo.paths import CHECKPOINTS, checkpoint, home_dir
+
+SHIPPED = ("piano", "band", "midiemo", "emogen")
+
+
+def model_file(name: str) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]{0,59}", name):
+        raise EmoError(f"a model's name has only letters, digits, _ and -, unlike {name!r:.60}")
+    return f"generators/{name}.safetensors"
+
+
+def names() -> list[str]:
+    found = {file.stem for root in (CHECKPOINTS, home_dir()) for file in root.glob("generators/*.safetensors")}
+    return [name for name in SHIPPED if name in found] + sorted(found - set(SHIPPED))
+
+
+def config(name: str) -> dict:
+    return stored.load(checkpoint(model_file(name)), "generator")[1]["config"]
+
+
+@lru_cache(8)
+def _loaded(path: Path) -> Model:
+    model = Model.load(path).requires_grad_(False)
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear):  # a product with one or two rows is twice as fast on a matrix stored by column
+            layer.weight.data = layer.weight.T.contiguous().T
+    return model
+
+
+def load(name: str) -> Model:
+    """It stays loaded, on the CPU, where one note at a time is quick and costs no GPU quota."""
+    if not checkpoint(model_file(name)).exists():
+        raise EmoError(f"there is no model {name!r}; choose from {', '.join(names())}")
+    return _loaded(checkpoint(model_file(name)))
