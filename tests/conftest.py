@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from serving import serving
 
-from emo import notes, synth
+from emo import Studio, notes, synth
 from emo.audio import Clip
 from emo.encoders.registry import Registry
 
@@ -50,3 +51,17 @@ def tune():
         return synth.notes_clip(tune_notes(kind, seconds, seed), f"{kind}-{seed}", seconds)
 
     return clip
+
+
+@pytest.fixture(scope="session")
+def studio(registry):
+    made = Studio("cpu")
+    made.registry = registry
+    return made
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The address of a running app."""
+    with serving(tmp_path_factory.mktemp("server")) as (url, _):
+        yield url

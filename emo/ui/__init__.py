@@ -1,1 +1,1 @@
-"""The Gradio app."""
+"""The web app: the only package that imports Gradio or Plotly."""

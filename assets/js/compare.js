@@ -1,0 +1,74 @@
+// The Compare tab's results.
+import { moods } from "./affect.js";
+import { bar, button, fill, h, percent, s, table } from "./dom.js";
+
+const SIDES = { a: "var(--other-1)", b: "var(--other-2)" };
+const MOST_LISTED = 6;
+const short = (value) => (value == null ? "–" : String(+value.toPrecision(3)));
+const withMood = (name) => `${name} (${moods[name.at(-1) - 1]})`;
+
+function heatMap(pairs, current, choose) {
+  const [rows, columns] = ["a", "b"].map((side) => [...new Set(pairs.map((pair) => pair[side]))]);
+  const most = Math.max(...pairs.map((pair) => pair.average)) || 1;
+  const cell = (pair) => pair && button(short(pair.average) + (pair.distinguishable ? "*" : ""), () => choose(pair),
+    { style: `--heat:${(85 * pair.average) / most}%`, "aria-current": String(pair === current), "aria-label": `${pair.a} and ${pair.b}: ${short(pair.average)}` });
+  const cells = rows.map((a) => [a, ...columns.map((b) => cell(pairs.find((pair) => pair.a === a && pair.b === b)))]);
+  return h("div", { class: "card heat" }, h("h3", {}, "Average FAD of each pair. A star marks more than chance. Click one for its details."), table(["", ...columns], cells));
+}
+
+function encoders(pair) {
+  const all = { ...pair.encoders, average: { ...pair, fad: pair.average } };
+  const most = Math.max(...Object.values(all).flatMap((own) => [own.fad, own.chance ?? 0])) || 1;
+  const rows = Object.entries(all).map(([name, own]) => [
+    name === "average" ? h("strong", {}, name) : name,
+    bar(own.fad / most, null, own.chance == null ? null : own.chance / most),
+    ...[own.fad, own.chance, own.fad_inf, own.scale_free].map(short),
+    own.share == null ? "" : percent(own.share),
+  ]);
+  return table(["Encoder", "FAD, and | chance", "FAD", "Chance", "FAD-inf", "Scale-free", "Share"], rows);
+}
+
+function map(pair, play) {
+  const reach = (axis) => pair.clips.reduce((most, clip) => Math.max(most, Math.abs(clip[axis])), 1e-9);
+  const scale = Math.min(140 / reach("x"), 90 / reach("y"));
+  const size = pair.clips.length > 200 ? 2.5 : 5;
+  const mark = (clip) => {
+    const [x, y] = [clip.x * scale, -clip.y * scale];
+    const common = { class: "clip", style: `--c:${SIDES[clip.set]}`, onclick: () => play(clip) };
+    const shape = clip.set === "a" ? ["circle", { cx: x, cy: y, r: size }] : ["rect", { x: x - size, y: y - size, width: 2 * size, height: 2 * size }];
+    return s(shape[0], { ...shape[1], ...common }, s("title", {}, clip.name));
+  };
+  return s("svg", { class: "map", viewBox: "-150 -100 300 200", role: "img", "aria-label": "A map of the clips" }, pair.clips.map(mark));
+}
+
+function details(pair, play) {
+  const sign = (side) => h("span", { style: `color:${SIDES[side]}` }, side === "a" ? "● " : "■ ");
+  const adding = pair.clips.slice(0, MOST_LISTED).map((clip) => [
+    button([sign(clip.set), clip.name], () => play(clip), { class: "plain", disabled: clip.index === null }), percent(clip.adds), short(clip.score),
+  ]);
+  return h("div", { class: "card stack" },
+    h("h2", {}, `FAD ${short(pair.average)}`),
+    h("p", { class: "verdict" }, pair.verdict),
+    encoders(pair),
+    pair.clips.length > 0 && h("div", { class: "split" },
+      h("div", { class: "stack" }, h("h3", {}, sign("a"), `${pair.a}   `, sign("b"), `${pair.b}. Click a clip to hear it.`), map(pair, play)),
+      h("div", { class: "clips" }, table(["The clips that add most to the distance", "Adds", "Own distance"], adding))));
+}
+
+export function create(_, tell) {
+  const node = h("div", { class: "stack", "aria-live": "polite" });
+  const play = ({ index }) => index === null || tell({ index });
+
+  function show(state, current = state.pairs?.[0]) {
+    const { pairs, nearest, leftOut, downloads } = state;
+    if (!pairs) return fill(node, h("p", { class: "soft" }, "One zip with a folder for each emotion gives every pair. One set and a reference gives its nearest emotion."));
+    fill(node,
+      Object.entries(nearest).map(([name, ranks]) => h("h2", {}, `${name} is nearest to ${withMood(ranks[0])}`)),
+      pairs.length > 1 && heatMap(pairs, current, (pair) => show(state, pair)),
+      details(current, play),
+      leftOut.slice(0, 20).map((reason) => h("p", { class: "error" }, `Left out: ${reason}`)),
+      leftOut.length > 20 && h("p", { class: "error" }, `${leftOut.length - 20} more are left out; fad.json lists them.`),
+      h("div", { class: "row" }, Object.entries(downloads).map(([name, href]) => h("a", { class: "button", href, download: name }, `Download ${name}`))));
+  }
+  return { node, show };
+}

@@ -1,0 +1,125 @@
+// What is sounding on the stage: a take, a piece that is still being made, or the live piece.
+import { sleep } from "./dom.js";
+import { Live } from "./live.js";
+import { Player } from "./player.js";
+import { ask } from "./server.js";
+import { travels } from "./takes.js";
+
+const FIRST_SECONDS = [2.5, 25]; // beginnings that play while the rest is made
+const LISTEN_AFTER = 1.2; // seconds that a take must last before it is worth the recognisers' time
+
+export class Session {
+  take = null;
+  live = null;
+  #turn = 0; // rises whenever what was wanted is no longer wanted
+  #whole = Promise.resolve();
+
+  constructor(config, { onChange, onTake, onFault }) {
+    Object.assign(this, { models: config.models, onChange, onTake, onFault });
+    this.player = new Player(config.banks, () => this.#tick());
+  }
+
+  get seconds() {
+    return this.live ? Infinity : this.take.start + this.take.settings.seconds;
+  }
+
+  load(model) {
+    if (!Object.hasOwn(this.models, model)) throw new Error("This server does not have that model.");
+    return this.player.sampler.load(this.models[model].band);
+  }
+
+  #tick() {
+    this.live?.tick();
+    if (!this.live && this.player.time > this.seconds + 0.3) this.player.stop();
+    this.onChange();
+  }
+
+  /** Returns a function that tells whether anything else has been asked for since. */
+  #claim() {
+    const [turn, played] = [++this.#turn, this.live?.stop()];
+    this.live = null;
+    if (played) {
+      this.player.stop();
+      this.onTake((this.take = played));
+    }
+    return () => turn === this.#turn;
+  }
+
+  stop() {
+    this.#claim();
+    this.player.stop();
+    this.onChange();
+  }
+
+  async goLive(settings, point) {
+    const wanted = this.#claim();
+    await this.load(settings.model);
+    if (!wanted()) return;
+    this.player.stop();
+    this.live = new Live(this.player, settings, point, (error) => (this.stop(), this.onFault(error)));
+    this.onChange();
+    await this.live.tick();
+  }
+
+  async play(take, from = 0) {
+    const wanted = this.#claim();
+    await this.load(take.settings.model);
+    if (!wanted()) return;
+    this.take = take;
+    this.player.start(take.notes, Infinity, from);
+    await this.#listen(take, wanted);
+  }
+
+  /** One request for a whole piece at a time, so that a burst of releases leaves no queue behind. */
+  #long(request, wanted) {
+    const reply = this.#whole.then(() => wanted() && ask("piece", request, wanted));
+    this.#whole = reply.catch(() => {});
+    return reply;
+  }
+
+  /** Makes a take and plays it, and then makes the `others` for the list. */
+  async compose(settings, { about, others = [], silent = false } = {}) {
+    const wanted = this.#claim();
+    const sounds = this.load(settings.model);
+    const parts = silent ? [] : FIRST_SECONDS.filter((until) => 2 * until <= settings.seconds);
+    let known = null;
+    try {
+      for (const until of [...parts, null]) {
+        const request = { ...settings, until };
+        const [made] = await Promise.all([until === parts[0] ? ask("piece", request, wanted) : this.#long(request, wanted), sounds]);
+        if (!wanted()) return;
+        const frontier = until ? made.start + until : Infinity;
+        this.take = { ...made, ...about, settings };
+        if (silent) this.player.stop();
+        else if (known === null) this.player.start(made.notes, frontier, Math.max(made.start - 3, 0));
+        else this.player.replace(known - 0.005, made.notes, frontier);
+        known = frontier;
+      }
+    } catch (error) {
+      if (!wanted()) return;
+      this.stop();
+      throw error;
+    }
+    const { take } = this;
+    this.onTake(take);
+    this.onChange();
+    for (const other of others) {
+      const made = await this.#long(other, wanted);
+      if (made) this.onTake({ ...made, settings: other });
+    }
+    await this.#listen(take, wanted);
+  }
+
+  async #listen(take, wanted) {
+    if (take.heard || take.deaf) return;
+    await sleep(LISTEN_AFTER);
+    if (!wanted()) return;
+    const played = take.notes.filter(([start]) => start >= take.start).map(([start, ...rest]) => [start - take.start, ...rest]);
+    try {
+      take.heard = await ask("listen", { played, timed: travels(take) }, wanted);
+    } catch (error) {
+      take.deaf = error.message;
+    }
+    this.onChange();
+  }
+}

@@ -1,0 +1,47 @@
+"""One-click examples. The generator makes each from a fixed seed, so they are always the same."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import gradio as gr
+import numpy as np
+
+from emo.affect import CENTRES, MOODS
+from emo.ui import files
+from emo.ui.jobs import Jobs, telling
+from emo.ui.look import PRIVATE
+
+ARCS = {  # rows of the share of the piece, valence and arousal
+    "Calm to storm": [[0, 0.6, -0.7], [0.25, 0.6, -0.7], [0.75, -0.7, 0.85], [1, -0.7, 0.85]],
+    "Grief to joy": [[0, -0.7, -0.7], [0.25, -0.7, -0.7], [0.75, 0.75, 0.75], [1, 0.75, 0.75]],
+    "Round the plane": [[0, 0.6, -0.6], [0.3, 0.7, 0.7], [0.6, -0.7, 0.7], [0.9, -0.6, -0.6], [1, -0.6, -0.6]],
+}
+POINTS = {
+    mood.capitalize(): {"valence": valence, "arousal": arousal, "wgt_q": 0, "seconds": 15}
+    for mood, (valence, arousal) in zip(MOODS, (1.6 * CENTRES).tolist(), strict=True)
+}
+SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist()} for name, arc in ARCS.items()}
+SET_SIZE, SET_SECONDS = 8, 10
+
+
+def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
+    """A row of buttons, each of which puts its piece in the target as audio."""
+
+    def add(name: str) -> None:
+        async def example() -> str:
+            take = await jobs.whole("generate", seed=1, **examples[name])
+            return files.write(f"{name}.wav", await asyncio.to_thread(take.wav))
+
+        gr.Button(name, size="sm", min_width=70).click(telling(example), None, target, **PRIVATE)
+
+    with gr.Row(elem_classes="examples"):
+        for name in examples:
+            add(name)
+
+
+async def pieces(jobs: Jobs, mood: str, seeds: Sequence[int | None]) -> list[str]:
+    """MIDI files of that mood."""
+    settings = POINTS[mood] | {"seconds": SET_SECONDS}
+    takes = [await jobs.whole("generate", seed=seed, **settings) for seed in seeds]
+    return [files.write(f"{take.name}.mid", await asyncio.to_thread(take.midi)) for take in takes]

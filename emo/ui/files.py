@@ -1,0 +1,69 @@
+"""The server's temporary files: uploads, unpacked zips and downloads. They are bounded in age and in size."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import tempfile
+import threading
+import time
+from pathlib import Path
+from urllib.parse import quote
+
+from emo.paths import cache_dir
+
+KEEP_SECONDS = 3600
+MOST_BYTES = 8 * 2**30
+SWEEP_SECONDS = 30
+
+
+def _served() -> Path:
+    return cache_dir().absolute() / "app" / "served"
+
+
+def new_folder() -> Path:
+    """Only a visitor who is told its name can reach what it holds."""
+    folder = _served() / secrets.token_hex(16)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def write(name: str, content: bytes) -> str:
+    path = new_folder() / name
+    path.write_bytes(content)
+    return str(path)
+
+
+def url(path: Path) -> str:
+    return f"gradio_api/file={quote(path.as_posix())}"
+
+
+def sweep(folder: Path, keep_seconds: float = KEEP_SECONDS, most_bytes: int = MOST_BYTES) -> None:
+    """Remove the entries that are too old, and then the oldest until the rest are small enough."""
+    entries = []
+    for entry in folder.iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            stats = [path.lstat() for path in (entry, *entry.rglob("*"))]
+            entries.append((max(stat.st_ctime for stat in stats), sum(stat.st_size for stat in stats), entry))
+    total = 0
+    for changed, size, entry in sorted(entries, reverse=True):
+        total += size
+        if total > most_bytes or changed < time.time() - keep_seconds:
+            shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
+
+
+def keep_tidy() -> None:
+    """Send all of this process's temporary files to the cache folder, and sweep it from now on."""
+    scratch = _served().with_name("scratch")
+    os.environ["GRADIO_TEMP_DIR"], tempfile.tempdir = str(_served()), str(scratch)
+    for folder in (_served(), scratch):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def forever() -> None:
+        while True:
+            with contextlib.suppress(OSError):
+                sweep(_served())
+                sweep(scratch, 24 * KEEP_SECONDS)  # a running job removes its own, so these are what a crash left
+            time.sleep(SWEEP_SECONDS)
+
+    threading.Thread(target=forever, daemon=True).start()

@@ -1,0 +1,134 @@
+"""What the stage's scripts call. The page holds all the state, so nothing runs on for a visitor who has left."""
+
+import asyncio
+import inspect
+import json
+import threading
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import numpy as np
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from emo import notes, synth
+from emo.errors import EmoError, integer
+from emo.generation import exports
+from emo.generation.pieces import Take
+from emo.paths import ASSETS
+from emo.ui import bank
+from emo.ui.jobs import Jobs
+from emo.ui.workers import BusyError
+
+HEARD_SECONDS = 15  # of a piece at one point
+MOST_NOTES_A_SECOND = 400  # of what a page sends to be rendered
+
+
+def rows(played: np.ndarray) -> list[list[float]]:
+    return [[round(start, 3), round(length, 3), *rest] for start, length, *rest in played.tolist()]
+
+
+def sent_notes(given: object) -> np.ndarray:
+    played = notes.from_rows(given)
+    if not len(played) or len(played) > MOST_NOTES_A_SECOND * (notes.end(played) + 1):
+        raise EmoError(f"a take has at least one note, and at most {MOST_NOTES_A_SECOND} a second")
+    return played
+
+
+def _take(take: Take) -> JSONResponse:
+    about = {"seed": take.seed, "key": take.key, "signature": take.signature, "name": take.name}
+    return JSONResponse(about | {"notes": rows(take.notes), "start": take.request.path[0, 0]})
+
+
+async def _body(request: Request) -> bytes:
+    content = bytearray()
+    async for chunk in request.stream():
+        content += chunk
+        if len(content) > notes.MAX_BYTES:
+            raise EmoError(f"larger than the limit of {notes.MAX_BYTES >> 20} MB")
+    return bytes(content)
+
+
+def _route(handler: Callable[..., Awaitable[Response]], raw: bool = False) -> Route:
+    """A POST of the handler's arguments as JSON, or with `raw` of its one argument."""
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            content = await _body(request)
+            try:
+                arguments = inspect.signature(handler).bind(**{"content": content} if raw else json.loads(content))
+            except (ValueError, TypeError, RecursionError) as error:
+                raise EmoError(f"not a valid request ({error!s:.100})") from error
+            return await handler(**arguments.arguments)
+        except EmoError as error:
+            return JSONResponse({"error": str(error)}, 503 if isinstance(error, BusyError) else 400)
+        except ClientDisconnect:
+            return Response(status_code=400)
+
+    return Route(f"/emo/{handler.__name__}", endpoint, methods=["POST"])
+
+
+async def _gated(gate: threading.Semaphore, job: Callable, *args: Any) -> Any:
+    """These calls pass by Gradio's queue, so they have limits of their own."""
+    if not gate.acquire(blocking=False):
+        raise BusyError
+    try:
+        return await asyncio.to_thread(job, *args)
+    finally:
+        gate.release()
+
+
+def build(jobs: Jobs) -> list[BaseRoute]:
+    listening, converting, banking = threading.Semaphore(1), threading.Semaphore(3), asyncio.Lock()
+
+    async def piece(
+        path: list, wgt_q: float, seconds: float, seed: int, model: str, opening: Any = None, until: Any = None
+    ) -> Response:
+        settings = {"path": _listed(path), "wgt_q": wgt_q, "seconds": seconds, "seed": seed, "model": model}
+        given = None if opening is None else sent_notes(opening)
+        worker = jobs.quick if isinstance(until, int | float) and until < 5 else jobs.whole
+        return _take(await worker("generate", opening=given, until=until, **settings))
+
+    async def live(path: list, wgt_q: float, seed: int, model: str, played: list, turn: int, resume: list) -> Response:
+        state = {"path": _listed(path), "wgt_q": wgt_q, "seed": seed, "played": played, "turn": turn, "resume": resume}
+        return _take(await jobs.quick("improvise", model=model, seconds=2.0, **state))
+
+    async def midi(played: list, signature: int) -> Response:
+        content = await _gated(converting, exports.midi, sent_notes(played), integer("signature", signature, 0, 23))
+        return Response(content, media_type="audio/midi")
+
+    async def wav(played: list) -> Response:
+        return Response(await _gated(converting, exports.wav, sent_notes(played)), media_type="audio/wav")
+
+    async def opening(content: bytes) -> Response:
+        return JSONResponse(rows(await _gated(converting, notes.parse_midi, content, "The opening")))
+
+    async def listen(played: list, timed: bool) -> Response:
+        clip = synth.notes_clip(sent_notes(played), "The take", None if timed else HEARD_SECONDS)
+        return JSONResponse(await _gated(listening, jobs.ear.track if timed else jobs.ear.recognize, clip))
+
+    async def sounds(request: Request) -> Response:
+        if (program := request.path_params["program"]) not in bank.LAYOUTS:
+            return JSONResponse({"error": "There is no such instrument."}, 404)
+        try:
+            async with banking:
+                content = await asyncio.to_thread(bank.flac, program)
+        except EmoError as error:
+            return JSONResponse({"error": str(error)}, 400)
+        return Response(content, media_type="audio/flac", headers={"Cache-Control": "max-age=3600"})
+
+    return [
+        *(_route(handler) for handler in (piece, live, midi, wav, listen)),
+        _route(opening, raw=True),
+        Route("/emo/bank/{program:int}", sounds),
+        Mount("/emo/assets", StaticFiles(directory=ASSETS)),
+    ]
+
+
+def _listed(path: object) -> list:
+    """To the studio, a path that is text is a file's name, which a visitor must not give."""
+    if not isinstance(path, list):
+        raise EmoError("a path is a list of [time, valence, arousal]")
+    return path

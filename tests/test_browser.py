@@ -1,0 +1,231 @@
+import re
+import zipfile
+
+import pytest
+import soundfile
+from playwright.sync_api import expect
+from serving import chromium, marks, on_pad
+
+from emo import notes
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=90_000)
+
+# Counts the notes handed to Web Audio, and keeps the loudest sample that reaches the speakers.
+LISTEN = """
+window.scheduled = 0; window.loudest = 0;
+const { start } = AudioBufferSourceNode.prototype, { connect } = AudioNode.prototype;
+AudioBufferSourceNode.prototype.start = function (...given) { window.scheduled++; start.apply(this, given); };
+AudioNode.prototype.connect = function (to) {
+  if (to instanceof AudioDestinationNode) {
+    const meter = connect.call(this, new AnalyserNode(this.context)), samples = new Float32Array(2048);
+    setInterval(() => { meter.getFloatTimeDomainData(samples); window.loudest = Math.max(window.loudest, ...samples); }, 50);
+  }
+  return connect.call(this, to);
+};
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream") as opened:
+        yield opened
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens pages, and fails the test if one throws or asks another host for anything."""
+    contexts, faults = [], []
+
+    def open_page(url=server, **options):
+        contexts.append(context := browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options))
+        context.route(re.compile(f"^(?!{re.escape(server)})http"), lambda r: (faults.append(r.request.url), r.abort()))
+        context.add_init_script(LISTEN)
+        page = context.new_page()
+        page.set_default_timeout(90_000)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.goto(url)
+        page.locator("#stage .plane").wait_for()
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).locator("visible=true").first.click()
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_text(name, exact=True).first.click()
+    return started.value.path()
+
+
+def newest(page):
+    return page.locator(".takes li").first
+
+
+def test_a_release_plays_a_piece_that_is_heard_back_saved_and_linked(visit, studio):
+    page = visit()
+    page.get_by_label("Seconds", exact=True).fill("8")
+    page.locator("#stage").get_by_label("Seed").fill("7")
+    page.mouse.click(*on_pad(page, -0.6, 0.4))
+    expect(newest(page)).to_contain_text("tense")
+    page.wait_for_function("scheduled > 5 && loudest > 0.02")
+    expect(page.locator("#stage [data-layer=heard] circle")).to_have_count(len(studio.registry.default))
+    saved = notes.read_midi(download(page, "MIDI"))
+    assert soundfile.info(download(page, "Audio")).duration == pytest.approx(9, abs=0.1)
+    click(page, "Link")
+    other = visit(page.url)
+    expect(newest(other)).to_contain_text("seed 7")
+    assert notes.read_midi(download(other, "MIDI")).tolist() == saved.tolist()
+
+
+def test_a_burst_of_releases_ends_on_the_last(visit):
+    page = visit()
+    for point in [(0.8, 0.8), (-0.8, 0.8), (0.8, -0.8)] * 3 + [(-0.7, -0.7)]:
+        page.mouse.click(*on_pad(page, *point))
+    expect(page.locator(".takes li[aria-current=true]")).to_contain_text("−0.70, −0.70")
+    expect(newest(page)).to_contain_text("−0.70, −0.70")
+
+
+def test_live_music_turns_without_a_restart_and_stops_with_the_page(visit):
+    page, pulls = visit(), []
+    page.on("request", lambda request: request.url.endswith("/live") and pulls.append(request.post_data_json))
+    click(page, "▶ Play live")
+    page.wait_for_function("loudest > 0.02")
+    page.mouse.move(*on_pad(page, 0.6, 0.6))
+    page.mouse.down()
+    page.mouse.move(*on_pad(page, -0.8, -0.5), steps=30)
+    page.mouse.up()
+    page.wait_for_function("performance.getEntriesByName('emo:turn').some(m => m.detail[0] === -0.8)")
+    before = page.evaluate("scheduled")
+    page.wait_for_function(f"scheduled > {before + 15}")
+    assert pulls[-1]["path"][-1][1:] == [-0.8, -0.5]
+    assert pulls[-1]["played"]
+    assert len(marks(page, "start")) == 1
+    tab(page, "Track")
+    expect(page.locator(".takes li")).to_have_count(1)
+    count = len(pulls)
+    page.wait_for_timeout(2500)
+    assert len(pulls) == count
+
+
+def test_a_drawn_path_is_travelled_and_a_take_is_continued_and_sent_on(visit):
+    page = visit()
+    page.get_by_label("Seconds", exact=True).fill("6")
+    click(page, "Draw a path")
+    page.mouse.move(*on_pad(page, -0.7, -0.7))
+    page.mouse.down()
+    page.mouse.move(*on_pad(page, 0.7, 0.7), steps=5)
+    page.mouse.up()
+    expect(newest(page)).to_contain_text("Drawn path")
+    expect(page.locator("#stage h2")).to_have_text("joyful")
+    first = notes.read_midi(download(page, "MIDI"))
+    click(page, "Continue")
+    expect(newest(page)).to_contain_text("Continued")
+    assert notes.read_midi(download(page, "MIDI"))["pitch"][:5].tolist() == first["pitch"][:5].tolist()
+    newest(page).get_by_label("Send to another tab").select_option("recognise")
+    expect(page.locator("#recognise table")).to_contain_text("descriptors")
+
+
+def test_one_seed_is_heard_under_each_conditioning_and_by_the_keys_of_the_presenter(visit):
+    page = visit()
+    page.get_by_label("Seconds", exact=True).fill("5")
+    click(page, "under each conditioning")
+    expect(page.locator(".takes li")).to_have_count(3)
+    assert len({text.split("seed ")[1] for text in page.locator(".takes li > .soft").all_inner_texts()}) == 1
+    click(page, "Present")
+    page.keyboard.press("3")
+    expect(page.locator("#stage h2")).to_have_text("sad")
+    for _ in range(4):
+        page.keyboard.press("Shift+ArrowRight")
+    expect(page.locator("#stage h2")).to_have_text("calm")
+
+
+def test_a_phone_plays_the_band_by_touch_and_does_not_scroll_sideways(visit):
+    page = visit(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
+    page.get_by_label("Seconds", exact=True).fill("5")
+    page.locator("#stage").get_by_label("Model").select_option("band")
+    page.locator("#stage .plane").scroll_into_view_if_needed()
+    page.touchscreen.tap(*on_pad(page, 0.5, -0.5))
+    expect(newest(page)).to_contain_text("Band")
+    page.wait_for_function("loudest > 0.02")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_recognise_shows_each_encoder_and_names_a_bad_file(visit, tmp_path):
+    page = visit()
+    tab(page, "Recognise")
+    click(page, "Joyful")
+    expect(page.locator("#recognise table")).to_contain_text("whisper-small-enc")
+    expect(page.locator("#recognise h2")).to_have_text("joyful")
+    page.get_by_text("the paper's Figure 1").click()
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("musicnn")
+    soundfile.write(tmp_path / "hush.wav", [0.0] * 48_000, 16_000)
+    page.locator("#recognise-file").get_by_label("Clear").click()
+    page.locator("#recognise-file input[type=file]").set_input_files(tmp_path / "hush.wav")
+    expect(page.locator("#recognise .error")).to_have_text("hush.wav: silent")
+
+
+def test_track_seeks_exports_and_hands_its_arc_to_the_stage(visit, tune, tmp_path):
+    soundfile.write(tmp_path / "song.flac", *tune("bright", 12).sound)
+    page = visit()
+    tab(page, "Track")
+    page.locator("#track-file input[type=file]").set_input_files(tmp_path / "song.flac")
+    lines = download(page, "Download CSV").read_text().splitlines()
+    assert (lines[0], len(lines)) == ("time,valence,arousal", 25)
+    page.locator("#track .curves").click()
+    expect(page.locator("#track h2")).to_contain_text(re.compile("at 0:0[56]"))
+    drawn = page.locator("#track .curves path").count()
+    page.get_by_label("Kalman filter").check()
+    expect(page.locator("#track .curves path")).to_have_count(drawn + 2)
+    click(page, "Compose a piece with this arc")
+    expect(newest(page)).to_contain_text("After song.flac")
+    expect(page.locator("#stage .back")).to_contain_text("Dashed: this piece")
+
+
+def test_track_follows_the_microphone(visit):
+    page = visit(permissions=["microphone"])
+    tab(page, "Track")
+    page.get_by_text("Follow the microphone live").click()
+    page.locator("#live-microphone").get_by_role("button", name="Record").click()
+    expect(page.locator("#track .status")).to_contain_text("Microphone, heard by descriptors")
+    expect(page.locator("#track [data-layer=comet] circle").last).to_be_visible()
+
+
+def test_compare_gives_a_matrix_for_a_zip_and_keeps_names_as_text(visit, tune, tmp_path):
+    markup = "<img src=x onerror=undefinedName()>"
+    with zipfile.ZipFile(tmp_path / "moods.zip", "w") as archive:
+        for folder, kind, first in ((markup, "bright", 0), ("=dark", "dark", 0), ("more", "dark", 2)):
+            for seed in (first, first + 1):
+                soundfile.write(tmp_path / "clip.wav", *tune(kind, 3, seed).sound)
+                archive.write(tmp_path / "clip.wav", f"{folder}/{seed}.wav")
+        archive.writestr("more/broken.mp3", "junk")
+    page = visit()
+    tab(page, "Compare")
+    page.locator("#set-a input[type=file]").set_input_files(tmp_path / "moods.zip")
+    expect(page.locator("#set-a")).to_contain_text("KB")
+    click(page, "Compare")
+    expect(page.locator("#compare .heat button")).to_have_count(3)
+    expect(page.locator("#compare .heat")).to_contain_text(markup)
+    expect(page.locator("#compare .verdict")).to_contain_text("Too few clips")
+    expect(page.locator("#compare .error")).to_contain_text("broken.mp3")
+    assert "'=dark" in download(page, "Download fad.csv").read_text()
+    page.locator("#compare .clips button").first.click()
+    expect(page.locator("#compare-player")).to_contain_text(".wav")
+
+
+def test_compare_tells_the_example_sets_apart(visit):
+    page = visit()
+    tab(page, "Compare")
+    click(page, "Example: joyful against sad")
+    expect(page.locator("#compare .verdict")).to_contain_text("Set A and Set B differ by more than chance")
+    expect(page.locator("#compare .map .clip")).to_have_count(16)
