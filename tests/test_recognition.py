@@ -45,9 +45,10 @@ def test_most_sample_clips_land_in_their_quadrant(registry, sample):
 
 def test_shipped_heads_kept_emomusics_test_split_out():
     for name in (*DEFAULT, "w2v2-base", "cdpam-acoustic", "cdpam-content"):
-        labels = installed(name).labels
-        assert (labels.rated & labels.test).sum() == 125
-        assert len(installed(name).regressor.anchors) == (~labels.test).sum()
+        head = installed(name)
+        heard = head.labels[np.isfinite(head.unseen[:, 0])]
+        assert (heard.rated & heard.test).sum() == 125
+        assert len(head.regressor.anchors) == (~heard.test).sum()
 
 
 def test_level_format_channels_and_silence_hardly_move_the_point(registry, tune, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from emo.tables import Row, read_table
 
 FEWEST_OWN, MOST_OWN = 20, 5000
 _FAULTS_SHOWN = 20
+BRIEF_SECONDS, THINNING = 5, 4
 
 # Model-labelled: where each mood word of the MIREX-like set lies on the plane. The keys are spelt as in its files.
 WORDS = {
@@ -99,9 +101,15 @@ def _own_example(row: Row, folder: Path) -> Example:
     return Example(partial(Clip.from_file, path), "own", clip.digest, point)
 
 
+def affordable(encoder: Encoder, labels: Labels) -> np.ndarray:
+    """An encoder too slow to hear more than a moment of a clip gets every rated clip, but only some of the others."""
+    brief = encoder.listens is not None and encoder.listens < BRIEF_SECONDS
+    return labels.rated | (np.arange(len(labels.rated)) % (THINNING if brief else 1) == 0)
+
+
 def embed(encoder: Encoder, variants: Sequence[str], examples: Sequence[Example], progress: Progress) -> Rows:
-    """(examples, features) for each variant."""
-    found = []
+    """(affordable examples, features) for each variant."""
+    examples, found = list(compress(examples, affordable(encoder, labels_of(examples)))), []
     for n, example in enumerate(examples):
         progress(n / len(examples), f"{encoder.name}: clip {n + 1} of {len(examples)}")
         found.append(hearing.features(encoder, hearing.audible(example.clip()), variants))

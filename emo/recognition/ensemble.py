@@ -17,11 +17,12 @@ SHARE = 0.8  # of clips that the region should hold
 
 
 class Panel:
-    """Heads that were validated on the same clips. Their outputs are (heads, clips, outputs)."""
+    """Heads of one corpus, judged on the clips that all of them heard. Their outputs are (heads, clips, outputs)."""
 
     def __init__(self, heads: Sequence[Head]) -> None:
-        self.names, self.labels = [head.name for head in heads], heads[0].labels
-        self.unseen = np.stack([head.unseen for head in heads]).astype(float)
+        unseen = np.stack([head.unseen for head in heads]).astype(float)
+        heard = np.isfinite(unseen).all((0, 2))
+        self.names, self.labels, self.unseen = [head.name for head in heads], heads[0].labels[heard], unseen[:, heard]
         self.weights, self.offset = self._stack() if len(heads) > 1 else (np.ones((1, 2)), np.zeros(2))
         errors = (self.points(self.unseen) - self.labels.point)[self.labels.rated & ~self.labels.test]
         self.covariance = errors.T @ errors / len(errors) + 1e-6 * np.eye(2)

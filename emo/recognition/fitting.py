@@ -51,10 +51,11 @@ def fit(
     variants = [name for name in encoder.variants if name == encoder_name or layer(name, encoder_name) is not None]
     features = corpus.embed(encoder, variants, examples, stage(0.1, 0.95))
     progress(0.95, f"{encoder_name}: fitting")
-    variant = _best(features, truth)
+    heard = corpus.affordable(encoder, truth)
+    variant = _best(features, truth[heard])
     if not np.ptp(features[variant], axis=0).any():
         raise EmoError(f"{encoder_name}: hears no difference between the clips, so there is nothing to learn")
-    regressor, unseen = regression.fit(features[variant], truth)
+    regressor, unseen = regression.fit(features[variant], truth, heard)
     head = Head(encoder_name, variant, identity, regressor, truth, unseen)
     accuracy = Panel([head]).accuracy
     try:
@@ -66,6 +67,6 @@ def fit(
         "encoder": encoder_name,
         "variant": variant,
         "path": str(path),
-        "clips": len(examples),
+        "clips": int(heard.sum()),
         "accuracy": accuracy,
     }

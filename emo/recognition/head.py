@@ -50,7 +50,7 @@ class Head:
     identity: str  # the encoder's version and weights
     regressor: Regressor
     labels: Labels
-    unseen: np.ndarray  # (clips, outputs): out of fold for training clips, and the head's own for test clips
+    unseen: np.ndarray  # (clips, outputs): out of fold for training clips, its own for test clips, NaN if not heard
 
     def check(self, encoder: Encoder) -> None:
         if encoder.identity != self.identity:

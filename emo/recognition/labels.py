@@ -36,6 +36,9 @@ class Labels:
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    def __getitem__(self, rows: np.ndarray) -> Labels:
+        return Labels(**{name: array[rows] for name, array in self.arrays().items()})
+
     def same(self, other: Labels) -> bool:
         return all(map(np.array_equal, self.arrays().values(), other.arrays().values()))
 

@@ -45,8 +45,9 @@ def _solve(gram: np.ndarray, y: np.ndarray, say: np.ndarray, groups: np.ndarray)
     return dual, bias, tried[best]
 
 
-def fit(features: np.ndarray, labels: Labels) -> tuple[Regressor, np.ndarray]:
-    """A regressor of the clips outside the test splits, and `Head.unseen`."""
+def fit(features: np.ndarray, labels: Labels, heard: np.ndarray) -> tuple[Regressor, np.ndarray]:
+    """A regressor of the clips outside the test splits, and `Head.unseen`. `features` are of the `heard` clips."""
+    labels = labels[heard]
     train = ~labels.test
     scaler = StandardScaler().fit(features[train])
     mean, scale = scaler.mean_.astype(np.float32), scaler.scale_.astype(np.float32)
@@ -63,9 +64,10 @@ def fit(features: np.ndarray, labels: Labels) -> tuple[Regressor, np.ndarray]:
     solved = [_solve(gram, y, weights, labels.group[train]) for y, weights in tasks]
     dual, bias, answers = (np.hstack(part).astype(np.float32) for part in zip(*solved, strict=True))
     regressor = Regressor(mean, scale, basis, anchors, x.T @ dual * (LINEAR / x.shape[1]), dual, bias)
-    unseen = regressor(features)
-    unseen[train] = answers
-    return regressor, unseen.astype(np.float16)
+    unseen = np.full((len(heard), len(bias)), np.nan, np.float16)
+    unseen[heard] = regressor(features)
+    unseen[np.flatnonzero(heard)[train]] = answers
+    return regressor, unseen
 
 
 def linear_error(features: np.ndarray, labels: Labels) -> float:

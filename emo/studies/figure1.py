@@ -107,19 +107,22 @@ def run(registry: Registry, progress: Progress = quiet, encoders: Sequence[str] 
         except EmoError as error:
             not_measured[encoder.name] = str(error)
             continue
+        own = labels[corpus.affordable(encoder, labels)]
         for i, name in enumerate(encoder.variants):
             told(1 + i / len(features) / 4, f"{name}: fitting")
             place = {"name": name, "family": encoder.name, "layer": layer(name, encoder.name)}
-            variants.append(place | {"listens": encoder.listens} | measure(features[name], labels))
+            heard = {"listens": encoder.listens, "mirex_clips": int(own.of("mirex").sum())}
+            variants.append(place | heard | measure(features[name], own))
     return {"models": list(MODELS), "metrics": METRICS, "variants": variants, "not_measured": not_measured}
 
 
 def report(result: dict[str, Any]) -> str:
-    lines = ["Each cell is SVM / MLP.", "", f"| Encoder | {' | '.join(result['metrics'].values())} |"]
-    lines.append("|---" * (len(result["metrics"]) + 1) + "|")
+    lines = ["Each cell is SVM / MLP.", "", f"| Encoder | Hears | {' | '.join(result['metrics'].values())} |"]
+    lines.append("|---" * (len(result["metrics"]) + 2) + "|")
     for variant in result["variants"]:
         cells = (" / ".join(f"{variant[model][key]:.2f}" for model in result["models"]) for key in result["metrics"])
-        lines.append(f"| {variant['name']} | {' | '.join(cells)} |")
+        hears = f"{variant['listens']:g} s" if variant["listens"] else "all"
+        lines.append(f"| {variant['name']} | {hears} | {' | '.join(cells)} ({variant['mirex_clips']} clips) |")
     return "\n".join(
         [*lines, "", *(f"- {name} is not measured: {why}" for name, why in result["not_measured"].items())]
     )

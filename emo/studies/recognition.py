@@ -1,4 +1,4 @@
-"""The ensemble against its targets: the test split, folds by artist, unseen kinds of music, and changed files."""
+"""The default ensemble against its targets: the test split, folds by artist, unseen kinds of music, and changed files."""
 
 import tempfile
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ CHANGED_SECONDS = 15
 def _refitted(features: Rows, labels: Labels, hidden: np.ndarray) -> Panel:
     """The whole recipe again without the hidden clips: heads, penalties, weights and region."""
     labels = replace(labels, test=hidden)
-    fits = {name: regression.fit(x, labels) for name, x in features.items()}
+    fits = {name: regression.fit(x, labels, np.ones(len(x), bool)) for name, x in features.items()}
     return Panel([Head(name, name, "", regressor, labels, unseen) for name, (regressor, unseen) in fits.items()])
 
 
@@ -42,6 +42,7 @@ def _unseen_music(labels: Labels, points: np.ndarray) -> dict[str, Any]:
         "emomusic": labels.rated,
         "mirex": labels.of("mirex") & (np.abs(labels.point).min(1) >= CLEAR - 1e-6),
         "emopia": labels.of("emopia") & labels.test,
+        "vgmidi": labels.of("vgmidi"),
     }
     return {name: _quadrants(labels.point[chosen], points[chosen]) for name, chosen in rows.items()}
 
@@ -93,10 +94,8 @@ def _moves(registry: Registry, names: Sequence[str], clips: Sequence[Clip]) -> d
     return {name: {"mean": float(np.mean(found)), "most": max(found)} for name, found in moves.items()}
 
 
-def run(
-    registry: Registry, progress: Progress = quiet, encoders: Sequence[str] | None = None, changed_clips: int = 8
-) -> dict[str, Any]:
-    names = [name for _, variants in registry.select(encoders) for name in variants]
+def run(registry: Registry, progress: Progress = quiet, changed_clips: int = 8) -> dict[str, Any]:
+    names = registry.default
     heads, examples = [installed(name) for name in names], corpus.public(progress)
     labels = corpus.labels_of(examples)
     features = {}
@@ -127,6 +126,6 @@ def report(result: dict[str, Any]) -> str:
     keys = ("unweighted_accuracy", *MOODS, "valence_r", "arousal_r")
     lines += ["", f"| Clips | Trained on | Mean | {' | '.join(MOODS)} | Valence r | Arousal r |", "|---" * 9 + "|"]
     for source in folds["quadrants"]:
-        for trained, table in (("Emomusic alone", result["emomusic_alone"]), ("all three", folds["quadrants"])):
+        for trained, table in (("Emomusic alone", result["emomusic_alone"]), ("everything", folds["quadrants"])):
             lines.append(f"| {source} | {trained} | {' | '.join(f'{table[source][key]:.2f}' for key in keys)} |")
     return "\n".join(lines)
