@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 import time
@@ -24,7 +23,12 @@ from emo.fad.distance import Gaussian, frechet
 from emo.fad.statistics import Accumulator, Measured
 
 ROOT = Path(__file__).parents[1]
-RUNS = (["w2v2-base"], ["w2v2-base", "w2v2-base-3", "w2v2-base-6", "w2v2-base-9"])
+RUNS = (  # encoders, files on each side, seconds
+    (["w2v2-base"], 5, 10),
+    (["w2v2-base", "w2v2-base-3", "w2v2-base-6", "w2v2-base-9"], 5, 10),
+    (["cdpam-acoustic", "cdpam-content"], 2, 3),
+)
+clock = time.perf_counter
 rng = np.random.default_rng(0)
 
 
@@ -45,9 +49,9 @@ def noise(folder: Path, count: int) -> Path:
 
 
 def score(registry: Registry, sides: list[Path], encoders: list[str]) -> tuple[float, float]:
-    start = time.perf_counter()
+    start = clock()
     (result,) = fad.compare(registry, fad.open_sets(sides, sides[0].parent), encoders)
-    return result["average"], time.perf_counter() - start
+    return result["average"], clock() - start
 
 
 def beside_fadtk(registry: Registry, work: Path, small: bool) -> Iterator[str]:
@@ -57,21 +61,23 @@ def beside_fadtk(registry: Registry, work: Path, small: bool) -> Iterator[str]:
         rows = {side: rng.normal(size=(4 * size, size)) / np.sqrt(np.arange(1, size + 1)) for side in "ab"}
         np.savez(work / f"{size}.npz", a=rows["a"], b=rows["b"])
         a, b = map(Gaussian.of, rows.values())
-        times = timeit.repeat(lambda a=a, b=b: frechet(Gaussian(a.mean, a.cov), b), number=1, repeat=3)
+        times = timeit.repeat(lambda a=a, b=b: frechet(Gaussian(a.mean, a.cov), b), timer=clock, number=1, repeat=3)
         ours[f"Distance, {size} dimensions"] = frechet(a, b), min(times)
         jobs.append({"job": "distance", "file": work / f"{size}.npz", "repeats": 2})
-    count, seconds = (2, 2) if small else (3, 10)
-    sides = [piano(work / side, count, seconds) for side in "ab"]
-    registry.family("w2v2-base").load()
-    for n, encoders in enumerate(RUNS):
+    runs = [(RUNS[0][0], 2, 2)] if small else RUNS
+    for encoders, _, _ in runs:  # while the cache that holds the weights is still the user's
+        registry.family(encoders[0]).load()
+        _ = registry.family(encoders[0]).identity
+    for n, (encoders, count, seconds) in enumerate(runs):
+        sides = [piano(work / f"{side}{n}", count, seconds) for side in "ab"]
         os.environ["EMO_CACHE"] = str(work / f"cache{n}")
-        _ = registry.family("w2v2-base").identity
         ours[f"{2 * count} files of {seconds} s to a score, {', '.join(encoders)}"] = score(registry, sides, encoders)
-        copies = {side.name: shutil.copytree(side, work / f"{side.name}{n}") for side in sides}
-        jobs.append({"job": "score", "encoders": encoders, **copies})
+        jobs.append({"job": "score", "encoders": encoders, "a": sides[0], "b": sides[1]})
     (work / "jobs.json").write_text(json.dumps(jobs, default=str))
     command = [ROOT / ".venv-reference/bin/python", ROOT / "tests/reference/fadtk_fad.py"]
-    subprocess.run([*command, work / "jobs.json", work / "answers.json"], check=True, capture_output=True)
+    subprocess.run(
+        [*command, work / "jobs.json", work / "answers.json", clock.__name__], check=True, capture_output=True
+    )
     yield "| Job, models loaded | fadtk | Emo | Speed-up | Relative difference |\n|---|---|---|---|---|"
     answers = json.loads((work / "answers.json").read_text())
     for (label, (value, spent)), theirs in zip(ours.items(), answers, strict=True):
@@ -100,20 +106,23 @@ def growth(registry: Registry, work: Path, small: bool) -> Iterator[str]:
         yield f"| the same with one file more | {score(registry, sides, ['descriptors'])[1]:.2f} s | |"
     for count, rows in ((10, 450), *((count, 150) for count in counts)):
         tracemalloc.start()
-        start = time.perf_counter()
+        start = clock()
         judge(("a", "b"), (made_up(count // 2, rows), made_up(count // 2, rows)), ["wide"])
-        spent, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
+        spent, peak = clock() - start, tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         yield f"| All but the embedding, {count} clips of {rows} x 768 | {spent:.2f} s | {peak >> 20} MB |"
 
 
 def main() -> None:
+    global clock
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="a quick check of the script")
-    small, registry = parser.parse_args().small, Registry(pick_device("cpu"))
+    parser.add_argument("--cpu-time", action="store_true", help="count processor time, for a busy machine")
+    arguments, registry = parser.parse_args(), Registry(pick_device("cpu"))
+    clock = time.process_time if arguments.cpu_time else clock
     with tempfile.TemporaryDirectory() as work:
         for table in (beside_fadtk, growth):
-            print(*table(registry, Path(work), small), sep="\n", flush=True)
+            print(*table(registry, Path(work), arguments.small), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ from emo.encoders.registry import Registry
 from emo.errors import EmoError
 from emo.fad import chance, clips, saved
 from emo.fad.distance import Gaussian, frechet, unrelated
-from emo.fad.measuring import Panel, part
+from emo.fad.measuring import Panel
 from emo.fad.sets import MAX_SETS, MusicSet
 from emo.fad.statistics import Measured
 from emo.fad.verdict import verdict
-from emo.progress import Progress, quiet
+from emo.progress import Progress, part, quiet
 
 Result = dict[str, Any]
 

@@ -9,10 +9,11 @@ from emo.affect import CLUSTERS, QUADRANTS, quadrant
 from emo.audio import Clip
 from emo.datasets import emomusic, emopia, mirex
 from emo.encoders.registry import Registry
+from emo.errors import EmoError
 from emo.fad import saved
-from emo.fad.measuring import Panel, part
+from emo.fad.measuring import Panel
 from emo.fad.sets import REFERENCES, Member, MusicSet, reference_file
-from emo.progress import Progress, quiet
+from emo.progress import Progress, part, quiet
 from emo.recognition import hearing
 from emo.synth import notes_clip
 
@@ -65,7 +66,10 @@ def build_references(
 ) -> None:
     """Write all of REFERENCES under `checkpoints`. Those under `paths.home_dir()` replace the shipped ones."""
     sets = as_sets(emomusic_quadrants(progress)) + as_sets(emopia_quadrants(progress=progress))
-    panel = Panel(registry, sets, encoders)
+    panel, measured = Panel(registry, sets, encoders), []
     for done, (name, music) in enumerate(zip(REFERENCES, sets, strict=True)):
-        measured = panel.measure(music, part(progress, done / len(sets), 1 / len(sets), name))
-        saved.save(checkpoints / reference_file(name), measured, compact=True)
+        measured.append(panel.measure(music, part(progress, done / len(sets), 1 / len(sets), name)))
+        if faults := [*panel.skipped.values(), *measured[-1].skipped]:
+            raise EmoError(f"the references were left as they are: {faults[0]}")
+    for name, statistics in zip(REFERENCES, measured, strict=True):
+        saved.save(checkpoints / reference_file(name), statistics, compact=True)

@@ -102,8 +102,3 @@ def _fault(clip: Clip) -> EmoError | None:
     except EmoError as error:
         return error
     return None
-
-
-def part(progress: Progress, start: float, width: float, label: str) -> Progress:
-    """The progress of a step that takes `width` of the whole."""
-    return lambda share, text: progress(start + share * width, f"{label}: {text}")

@@ -10,10 +10,12 @@ from emo.affect import QUADRANTS
 from emo.audio import Clip
 from emo.encoders.registry import Registry
 from emo.fad import chance, compare, corpora
+from emo.fad.comparison import judge
 from emo.fad.distance import frechet, unrelated
-from emo.fad.measuring import Panel, part
+from emo.fad.measuring import Panel
 from emo.fad.statistics import Measured, Statistics
-from emo.progress import Progress, quiet
+from emo.progress import Progress, part, quiet
+from emo.studies import markdown
 
 # Places in one shuffled quadrant, for each side.
 NULLS: dict[str, tuple[Sequence[int], Sequence[int]]] = {
@@ -104,7 +106,7 @@ def run(
         for a, b in RIVALS
     }
     progress(0.7, "The level of chance and the interval")
-    far = compare(registry, [sets[0], sets[2]], panel.names)[0]["fad_inf"]
+    far = judge(("Q1", "Q3"), (whole["Q1"], whole["Q3"]), panel.names)["fad_inf"]
     sizes = {
         f"{size_a} of Q1 and {size_b} of {b}": _summary([drawn("Q1", b, size_a, size_b) for _ in range(draws)], truth)
         for b, truth in (("Q1", 0.0), ("Q3", far))
@@ -121,10 +123,6 @@ def run(
     }
 
 
-def _markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
 def report(result: Mapping[str, Any]) -> str:
     alarms = [[label, f"{rate:.1%}"] for label, rate in result["false_alarms"].items()]
     power = [[label, *(f"{rate:.0%}" for rate in rates.values())] for label, rates in result["power"].items()]
@@ -132,15 +130,15 @@ def report(result: Mapping[str, Any]) -> str:
         [label, *(f"{own[key]:.1f}" for key in ("average", "chance", "fad_inf", "truth")), f"{own['coverage']:.0%}"]
         for label, own in result["sizes"].items()
     ]
-    columns = ["Mean FAD", "Stated chance", "FAD-inf", "True FAD", "Intervals that hold the mean"]
+    columns = ["Mean FAD", "Stated chance", "FAD-inf", "FAD-inf of the whole quadrants", "Intervals that hold the mean"]
     return "\n\n".join(
         [
             f"Encoders: {', '.join(result['encoders'])}.",
-            _markdown([f"Clips of one quadrant, {result['trials']} trials", "Called different"], alarms),
-            _markdown(
+            markdown.table([f"Clips of one quadrant, {result['trials']} trials", "Called different"], alarms),
+            markdown.table(
                 [f"Called different, {result['trials'] // 4} trials", *(f"{n} a side" for n in POWER_SIZES)], power
             ),
-            _markdown([f"{result['draws']} draws", *columns], sizes),
+            markdown.table([f"{result['draws']} draws", *columns], sizes),
             f"Five clips are nearest their own quadrant in {result['nearest']['scale_free']:.0%} of "
             f"{4 * result['draws']} draws by the scale-free mean ({result['nearest']['average']:.0%} by the average).",
         ]

@@ -7,8 +7,8 @@ from scipy.stats import spearmanr
 
 from emo.encoders.registry import Registry
 from emo.fad import compare, corpora
-from emo.fad.measuring import part
-from emo.progress import Progress, quiet
+from emo.progress import Progress, part, quiet
+from emo.studies import markdown
 
 PAPER = {
     "table1": {"Q1_Q2": 8.69, "Q1_Q3": 33.46, "Q1_Q4": 16.64, "Q2_Q3": 23.07, "Q2_Q4": 33.88, "Q3_Q4": 10.47},
@@ -67,7 +67,7 @@ def report(result: Mapping[str, Any]) -> str:
     for key, title in TITLES.items():
         table = result[key]
         header = ["FAD", *table["pairs"], "Spearman", *table["rows"]["paper"]["findings"]]
-        rows = [header, ["---"] * len(header)]
+        rows = []
         for name, row in table["rows"].items():
             held = ["yes" if holds else "no" for holds in row["findings"].values()]
             rows.append(
@@ -78,5 +78,5 @@ def report(result: Mapping[str, Any]) -> str:
         clips = ", ".join(f"{name} {count}" for name, count in table["clips"].items())
         left_out = "".join(f" Left out: {reason}." for reason in table["skipped_encoders"].values())
         lines += [f"### {title}", "", f"Encoders: {', '.join(table['encoders'])}. Clips: {clips}.{left_out}", ""]
-        lines += [*(f"| {' | '.join(row)} |" for row in rows), ""]
+        lines += [markdown.table(header, rows), ""]
     return "\n".join(lines)

@@ -1,5 +1,7 @@
 """Run in .venv-reference: real fadtk's answers to the jobs in a JSON file, with the seconds that each took.
 
+Arguments: the jobs, the file for the answers, and optionally the clock (perf_counter or process_time).
+
 {"job": "distance", "file": F}                      the arrays `a` and `b` of an .npz, as rows
 {"job": "score", "encoders": [...], "a": A, "b": B}  folders, which fadtk writes into, or statistics files
 """
@@ -17,6 +19,8 @@ os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # for the checkpoint insid
 
 from fadtk import fad, model_loader  # noqa: E402
 
+clock = getattr(time, (*sys.argv, "perf_counter")[3])
+
 
 def loader(name):
     family, kind, *layer = name.split("-")
@@ -30,9 +34,9 @@ def distance(file, repeats=1):
         moments = [*fad.calc_embd_statistics(rows["a"]), *fad.calc_embd_statistics(rows["b"])]
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         value = fad.calc_frechet_distance(*moments)
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return {"fad": float(np.real(value)), "seconds": min(times)}
 
 
@@ -42,11 +46,11 @@ def score(encoders, a, b):
     files = [file for side in sides if side.is_dir() for file in sorted(side.glob("*.*"))]
     for name in encoders:
         scorer = fad.FrechetAudioDistance(loader(name), load_model=bool(files))
-        start = time.perf_counter()
+        start = clock()
         for file in files:
             scorer.cache_embedding_file(file)
         values[name] = float(scorer.score(*sides))
-        seconds += time.perf_counter() - start
+        seconds += clock() - start
     return {"fad": values, "seconds": seconds}
 
 
