@@ -57,7 +57,7 @@ class Musicnn(TimedEncoder):
     megabytes = 29
 
     def build(self, path: Path) -> None:
-        self.state = {name: value.to(self.device, copy=True) for name, value in _read(path).items()}
+        self.tensors = {name: value.to(self.device, copy=True) for name, value in _read(path).items()}
         self.filters = mel_filters(self.rate, 512, BANDS, 0, 8000).to(self.device)
 
     def forward(self, batch: torch.Tensor, variants: Sequence[str]) -> dict[str, torch.Tensor]:
@@ -85,19 +85,19 @@ class Musicnn(TimedEncoder):
         The middle two are monotonic, so the maximum is taken first: the minimum for filters whose norm turns them over.
         """
         layer = _layer("conv2d", index)
-        kernel, sign = self.state[f"{layer}/kernel"], self.state[f"batch_normalization_{index + 1}/gamma"].sign()
+        kernel, sign = self.tensors[f"{layer}/kernel"], self.tensors[f"batch_normalization_{index + 1}/gamma"].sign()
         frames, bands = kernel.shape[:2]
         weight = (kernel * sign).transpose(0, 1).flatten(0, 2).to(self.dtype)
         spans = F.pad(x.to(self.dtype), (0, 0, (frames - 1) // 2, frames // 2)).unfold(1, frames, 1)
         pieces = spans.split(64 if self.device.type == "cpu" else 1024, 1)  # small enough for the processor's cache
         maps = (piece.flatten(2).unfold(2, bands * frames, frames).contiguous() @ weight for piece in pieces)
         peaks = torch.cat([F.max_pool2d(m.movedim(3, 1), (1, m.shape[2]))[..., 0].mT for m in maps], 1)
-        return self._norm((peaks * sign + self.state[f"{layer}/bias"]).relu(), index + 1)
+        return self._norm((peaks * sign + self.tensors[f"{layer}/bias"]).relu(), index + 1)
 
     def _norm(self, x: torch.Tensor, index: int) -> torch.Tensor:
         parts = ("moving_mean", "moving_variance", "gamma", "beta")
-        mean, variance, gamma, beta = (self.state[f"{_layer('batch_normalization', index)}/{part}"] for part in parts)
+        mean, variance, gamma, beta = (self.tensors[f"{_layer('batch_normalization', index)}/{part}"] for part in parts)
         return (x - mean) * (gamma / (variance + 1e-3).sqrt()) + beta
 
     def _dense(self, x: torch.Tensor, index: int) -> torch.Tensor:
-        return x @ self.state[f"{_layer('dense', index)}/kernel"] + self.state[f"{_layer('dense', index)}/bias"]
+        return x @ self.tensors[f"{_layer('dense', index)}/kernel"] + self.tensors[f"{_layer('dense', index)}/bias"]
