@@ -64,11 +64,11 @@ class _Network(nn.Module):
         self.layers = nn.ModuleList(_Layer() for _ in range(LAYERS))
 
     def reduce(self, dtype: torch.dtype) -> None:
-        """All but the last layer, whose huge activations in wav2vec 2.0 would move a distance by 6% in bfloat16."""
+        """Layers 1 to 11. In bfloat16 the last layer would move a distance by 6%, and the convolutions by 1 to 2%."""
         for weight in self.convs.parameters():
             weight.data = weight.data.mT.contiguous().mT  # the order in which `features` multiplies them
         for name, module in self.named_modules():
-            if name.endswith(("convs", "positions", "attention", "feed_forward")) and "layers.11." not in name:
+            if name.endswith(("attention", "feed_forward")) and "layers.11." not in name:
                 module.to(dtype)
 
     def features(self, samples: torch.Tensor) -> torch.Tensor:
@@ -83,16 +83,16 @@ class _Network(nn.Module):
         pieces = []
         for start in range(0, len(samples) - SPAN + 1, PIECE):
             frames = samples[start : start + PIECE + SPAN - HOP].unfold(0, 10, 5)
-            x = F.gelu(_for(self.convs, F.linear(frames, kernel, bias)))
+            x = F.gelu(F.linear(frames, kernel, bias))
             for weight in self.convs.parameters():
                 x = F.gelu(F.linear(x.unfold(0, weight.shape[2], 2).mT.flatten(1), weight.mT.flatten(1)))
             pieces.append(x)
-        return torch.cat(pieces).float()
+        return torch.cat(pieces)
 
     def states(self, features: torch.Tensor) -> Iterator[torch.Tensor]:
         norm, project = self.feature_projection.values()
         x = project(norm(features))
-        x = self.layer_norm(x + F.gelu(self.positions(_for(self.positions, x).mT)[..., :-1]).mT)
+        x = self.layer_norm(x + F.gelu(self.positions(x.mT)[..., :-1]).mT)
         for layer in self.layers:
             x = layer(x)
             yield x
@@ -140,7 +140,7 @@ class Wav2Vec(_Layered):
     extra_variants = _layer_names(name)
     rate = 16_000
     licence = "Apache-2.0"
-    cost = 0.1
+    cost = 0.12
     weights = HubFile("model.safetensors", "facebook/wav2vec2-base-960h", "22aad52d435eb6dbaf354bdad9b0da84ce7d6156")
     megabytes = 378
     listens = 3.0
