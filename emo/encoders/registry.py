@@ -8,6 +8,7 @@ import torch
 from emo.encoders import FAMILIES
 from emo.encoders.base import Encoder
 from emo.errors import EmoError
+from emo.paths import CHECKPOINTS
 
 DEFAULT = ("descriptors", "musicnn", "whisper-small-enc")
 
@@ -22,7 +23,9 @@ class Registry:
 
     @property
     def default(self) -> list[str]:
-        return [name for name in DEFAULT if name in self._owners]
+        """What is quick on a CPU; on CUDA, also every other encoder that has a shipped head."""
+        shipped = {file.stem for file in CHECKPOINTS.glob("heads/*.safetensors")} if self.device.type == "cuda" else ()
+        return [name for name in self.families if name in DEFAULT or name in shipped]
 
     def describe(self) -> list[dict[str, Any]]:
         """One entry for each encoder. `cost` is in core-seconds for a second of audio. Uses no network."""
