@@ -55,6 +55,7 @@ class Musicnn(TimedEncoder):
         "f38a4890c648c1ddbb141c5d96d2b0a8cfcd36746002d896989f7b88beb65cfa",
     )
     megabytes = 29
+    proof = "real weights, against stored output of musicnn in TensorFlow"
 
     def build(self, path: Path) -> None:
         self.tensors = {name: value.to(self.device, copy=True) for name, value in _read(path).items()}
