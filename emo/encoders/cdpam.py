@@ -5,6 +5,7 @@ The convolutions are done in the Fourier domain, where they take a sixth of the 
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,7 +38,7 @@ def _transforms() -> list[torch.Tensor]:
 class _Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.encoder = nn.ModuleList(nn.Conv1d(*WIDTHS[i : i + 2], TAPS) for i in range(16))
+        self.encoder = nn.ModuleList(nn.Conv1d(WIDTHS[i], WIDTHS[i + 1], TAPS) for i in range(16))
         self.ebatch = nn.ModuleList(nn.BatchNorm1d(width) for width in WIDTHS[1:])
 
 
@@ -62,7 +63,8 @@ class Cdpam(FadtkEncoder):
         check_hash(path, SHA256)  # its pickle is too old for weights_only, so no file but the authors' is opened
         state = torch.load(path, map_location="cpu", weights_only=False)["state"]
         network = filled(_Network, part(state, "base_encoder."))
-        layers = [nn.utils.fuse_conv_bn_eval(*pair) for pair in zip(network.encoder, network.ebatch, strict=True)]
+        pairs: list[Any] = list(zip(network.encoder, network.ebatch, strict=True))
+        layers = [nn.utils.fuse_conv_bn_eval(conv, norm) for conv, norm in pairs]
         a, b, c = _transforms()
         self.analysis, self.synthesis, self.first = a.to(self.device), c.to(self.device), layers[0].to(self.device)
         self.layers = []

@@ -27,7 +27,8 @@ def _network() -> nn.ModuleDict:
 
 def _filters(rate: int) -> torch.Tensor:
     """(bins, bands): triangles of height one, with sides that are straight on HTK's mel scale."""
-    bins, edges = np.log1p(np.fft.rfftfreq(FFT, 1 / rate) / 700), np.linspace(*np.log1p([125 / 700, 7500 / 700]), 66)
+    bins = np.log1p(np.fft.rfftfreq(FFT, 1 / rate) / 700)
+    edges = np.linspace(np.log1p(125 / 700), np.log1p(7500 / 700), BANDS + 2)
     return torch.tensor(np.array([np.interp(bins, edges[i : i + 3], [0, 1, 0]) for i in range(BANDS)]).T).float()
 
 
