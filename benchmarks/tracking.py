@@ -1,6 +1,7 @@
 """The speed of a filter step against the dense equations, and of tracking a song: python benchmarks/tracking.py"""
 
 import argparse
+import resource
 import tempfile
 import time
 import timeit
@@ -46,7 +47,15 @@ def step_rows(dense: int) -> Iterator[str]:
         yield f"| A filter step, {frames:,} training frames | {seconds * 1e6:.0f} µs{versus} | 1,000 times; flat |"
 
 
-def song_rows(seconds: int, folder: str) -> Iterator[str]:
+def tracked(registry: Registry, file: str, encoders: tuple[str, ...]) -> str:
+    began = time.perf_counter()
+    decoded = Clip.from_file(file)
+    clip = Clip(decoded.name, f"{time.time_ns()}", lambda: decoded.sound)  # never in the cache
+    times = [time.perf_counter() - began for _ in track(registry, clip, encoders=encoders)]
+    return f"first part {times[0]:.1f} s, whole {times[-1]:.1f} s"
+
+
+def song_rows(seconds: int, repeats: int, folder: str) -> Iterator[str]:
     registry, rng = Registry(pick_device()), np.random.default_rng(0)
     start = np.arange(0, seconds, 0.25)
     played = notes.make(start, 0.5, rng.integers(48, 84, len(start)), rng.integers(50, 100, len(start)))
@@ -54,22 +63,25 @@ def song_rows(seconds: int, folder: str) -> Iterator[str]:
     soundfile.write(file := f"{folder}/song.mp3", np.c_[samples, samples], rate)
     for name, encoders in SHIPPED.items():
         list(track(registry, Clip.from_samples(samples[: 15 * rate] * rng.random(), rate), encoders=encoders))
-        began = time.perf_counter()
-        decoded = Clip.from_file(file)
-        clip = Clip(decoded.name, f"{time.time_ns()}", lambda decoded=decoded: decoded.sound)  # never in the cache
-        times = [time.perf_counter() - began for _ in track(registry, clip, encoders=encoders)]
-        yield f"| A {seconds} s MP3, tracker `{name}` | first part {times[0]:.1f} s, whole {times[-1]:.1f} s | 2 s, 10 s |"
+        yield f"| A {seconds} s MP3, tracker `{name}` | {tracked(registry, file, encoders)} | 2 s, 10 s |"
     live = Live(registry)
     live.feed(samples[: 15 * rate], rate)
     chunk = timeit.timeit(lambda: live.feed(samples[: rate // 2], rate), number=10) / 10
     yield f"| Half a second of live sound | {chunk * 1000:.0f} ms | 500 ms |"
+    with soundfile.SoundFile(file := f"{folder}/long.wav", "w", rate, 1) as long:
+        for _ in range(repeats):
+            long.write(samples)
+    measured = tracked(registry, file, SHIPPED["descriptors"])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    yield f"| A {seconds * repeats // 60} min WAV, tracker `descriptors` | {measured}, peak memory {peak:.1f} GB | |"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=2000)
     parser.add_argument("--seconds", type=int, default=240)
+    parser.add_argument("--repeats", type=int, default=15, help="of the song, in the long file")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [*step_rows(options.frames), *song_rows(options.seconds, scratch)]
+        rows = [*step_rows(options.frames), *song_rows(options.seconds, options.repeats, scratch)]
     print("| Tracking | Measured | Target |", "|---|---|---|", *rows, sep="\n")

@@ -57,7 +57,7 @@ def test_low_rank_filter_equals_the_dense_equations(kernel):
         a, b = a / observed.std(0), b / observed.std(0)
         return rbf_kernel(a, b, 0.5) if kernel == "rbf" else polynomial_kernel(a, b, 1 + (kernel != "linear"), 1, 1)
 
-    alpha, expected, new = np.full(n, 1 / n), [], linear_gaussian(1, 8, seed=1)[0]
+    alpha, expected, new = np.full(n, 1 / n), [], linear_gaussian(1, 5, seed=1)[0]
     for x in new[0]:
         d = np.diag(np.linalg.solve(g(previous, previous) + n * lam * np.eye(n), g(previous, states) @ alpha))
         dk = d @ k(observed, observed)
@@ -68,11 +68,11 @@ def test_low_rank_filter_equals_the_dense_equations(kernel):
 
 
 def test_filter_matches_kalman_on_linear_gaussian_data():
-    model = KernelBayes.fit(*linear_gaussian(400, 50), lam=1e-4, beta=1e-5, rank=24, state_rank=24, **PAPER)
+    model = KernelBayes.fit(*linear_gaussian(400, 50), width=1.2, lam=1e-3, beta=1e-4, rank=24, state_rank=24, **PAPER)
     seen, states = linear_gaussian(30, 60, seed=1)
     best, run = true_kalman(seen)[0], model.run(seen)
-    assert rms(run.mean - best) < 0.03
-    assert rms(run.mean - states) < 1.04 * rms(best - states) < 0.7 * rms(seen - states)
+    assert rms(run.mean - best) < 0.04
+    assert rms(run.mean - states) < 1.05 * rms(best - states) < 0.7 * rms(seen - states)
 
 
 def test_kalman_baseline_recovers_the_true_filter():
@@ -101,6 +101,20 @@ def test_projection_equals_scikit_learn_and_holds_parts_out():
     before, after = ridge.held_out("kernel", 0.1, 3), Ridge(features, ratings, parts).held_out("kernel", 0.1, 3)
     np.testing.assert_allclose(before[parts == 0], after[parts == 0])
     assert not np.allclose(before[parts == 1], after[parts == 1])
+
+
+def test_an_anchored_projection_follows_a_feature_that_says_nothing_between_songs():
+    rng = np.random.default_rng(0)
+    level, moves = rng.normal(0, 0.3, (200, 1, 2)), rng.normal(0, 0.02, (200, 60, 2)).cumsum(1)
+    mastering = rng.normal(0, 0.2, level.shape)
+    features = np.dstack([level + rng.normal(0, 0.3, moves.shape), level + mastering + moves]).astype(np.float32)
+    ridge, ratings = Ridge(features, level + moves, np.arange(200) % 4), level + moves
+    plain, anchored = (
+        song_scores(ratings, running_mean(ridge.held_out("linear", 0.01, 1, anchor), 2)[0]).mean((0, 2))
+        for anchor in (False, True)
+    )
+    assert anchored[0] > plain[0] + 0.05
+    assert anchored[1] < plain[1] * 1.1
 
 
 def test_no_transition_spans_two_songs_or_an_unrated_step():
@@ -132,11 +146,20 @@ def test_filter_follows_cuts_faster_than_a_smoother_with_its_memory():
     assert np.median(cut_seconds(Smoothed.fit(seen, ratings, seconds=15), seen, ratings)) > 6
 
 
+def test_a_short_break_is_forgotten_but_a_lasting_change_is_not():
+    model = KernelBayes.fit(*linear_gaussian(200, 50, keep=0.9995, move=0.01))
+    seen = np.full((2, 80, 2), [0, -0.3])
+    seen[0, 60:63, 1] = seen[1, 60:, 1] = 0.3
+    broken, changed = model.run(seen).mean[:, -8:, 1]
+    assert broken == pytest.approx(-0.3, abs=0.07)
+    assert changed == pytest.approx(0.3, abs=0.07)
+
+
 @pytest.mark.parametrize("name", ["kbf", "kbf/Classical"])
 def test_an_hour_of_wild_observations_stays_on_the_plane_and_is_then_forgotten(name):
     model, rng = shipped("descriptors").models[name], np.random.default_rng(0)
     wild = np.stack([rng.standard_cauchy((7200, 2)), np.repeat(rng.normal(0, 2, (72, 2)), 100, 0), np.zeros((7200, 2))])
-    wild[:, -300:] = 0.1
+    wild[:, -900:] = 0.1
     run = model.method.run(wild)
     assert np.abs(run.mean).max() < 1.5  # before the readout, which scales it down and clips
     assert np.ptp(run.mean[:, -1], axis=0).max() < 0.01

@@ -10,13 +10,13 @@ import numpy as np
 from emo.datasets import deam
 from emo.tracking.genres import CLUSTERS, cluster
 from emo.tracking.method import Method, Run, flat
-from emo.tracking.metrics import averaged, song_scores
+from emo.tracking.metrics import averaged, banded_scores
 from emo.tracking.model import CLASSES, Readout
-from emo.tracking.projection import Projection, Ridge, Scaler
+from emo.tracking.projection import Projection, Ridge, Scaler, observations
 from emo.tracking.search import FOLDS
 
 Observer = Callable[[np.ndarray], np.ndarray]
-OUTPUTS = {"causal": (False, False), "drift": (False, True), "backward": (True, False)}  # backward pass?, drift?
+OUTPUTS = {"plain": (False, False), "causal": (False, True), "backward": (True, True)}  # backward pass?, drift?
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Corpus:
         return np.arcsinh(features / self._typical)
 
     def _project(self, projection: Projection, features: np.ndarray) -> np.ndarray:
-        return projection(self.compressed(features))
+        return observations(projection.estimates(self.compressed(features)))
 
     def ridge(self, training: np.ndarray) -> Ridge:
         return Ridge(self.compressed(self.features[training]), self.ratings[training], self.folds[training])
@@ -92,20 +92,21 @@ def _scorer(name: str, settings: dict, seen: np.ndarray, ratings: np.ndarray, ou
     method = Deaf() if name == "deaf" else CLASSES[name].fit(seen, ratings, **settings)
 
     def runs(observed: np.ndarray) -> dict[bool, Run]:
-        return {back: (method.smooth if back else method.run)(observed) for back in {OUTPUTS[o][0] for o in outputs}}
+        run = method.run(observed)
+        return {False: run, True: run.backward()}
 
     trained = runs(seen)
     readouts = {o: Readout.fit(trained[OUTPUTS[o][0]], ratings, OUTPUTS[o][1]) for o in outputs}
 
     def score(observed: np.ndarray, truth: np.ndarray) -> dict[str, np.ndarray]:
         ran = runs(observed)
-        return {o: song_scores(truth, readout(ran[OUTPUTS[o][0]])[0]) for o, readout in readouts.items()}
+        return {o: banded_scores(truth, *readout(ran[OUTPUTS[o][0]])) for o, readout in readouts.items()}
 
     return score
 
 
 def evaluate(
-    name: str, settings: dict, splits: Sequence[Split], by_genre: bool = False, outputs: Sequence[str] = ("causal",)
+    name: str, settings: dict, splits: Sequence[Split], by_genre: bool = False, outputs: Sequence[str] = ("plain",)
 ) -> dict[str, dict[str, Any]]:
     """For each output, the mean scores of "development", of "test" and of the development clips of each cluster."""
     scores: dict[str, dict[str, list[np.ndarray]]] = {output: {} for output in outputs}
@@ -118,7 +119,4 @@ def evaluate(
             for output, found in scorers[key](seen, ratings).items():
                 for group in ["test"] if fold == FOLDS else ["development", genre]:
                     scores[output].setdefault(group, []).extend(found)
-    return {
-        output: {group: averaged(found) | {"songs": len(found)} for group, found in groups.items()}
-        for output, groups in scores.items()
-    }
+    return {output: {group: averaged(found) for group, found in groups.items()} for output, groups in scores.items()}

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.stats import sem
 
 from emo.audio import Clip
 from emo.datasets import emomusic
@@ -16,8 +17,9 @@ from emo.progress import Progress, quiet
 from emo.studies.tracking_tables import table
 from emo.tracking import Live, track
 from emo.tracking.genres import cluster
+from emo.tracking.live import TRACKER
 from emo.tracking.method import STEP
-from emo.tracking.metrics import averaged, halfway_seconds, song_scores
+from emo.tracking.metrics import averaged, banded_scores, halfway_seconds
 from emo.tracking.tracker import SHIPPED
 from emo.tracking.training import ratings_of
 
@@ -42,20 +44,12 @@ def listen(registry: Registry, clip: Clip) -> dict[str, Any]:
 
 
 def _score(ratings: np.ndarray, result: dict[str, Any]) -> np.ndarray:
-    """(5, 2): `song_scores`, the share of the ratings inside the band, and its half-width."""
     points, bands = (np.c_[result[f"valence{end}"], result[f"arousal{end}"]][: len(ratings)] for end in ("", "_band"))
-    ratings = ratings[: len(points)]
-    known = np.isfinite(ratings[:, 0])
-    inside = np.abs(ratings - points) <= bands
-    return np.vstack([song_scores(ratings, points), inside[known].mean(0), bands[known].mean(0)])
-
-
-def _summary(scores: Sequence[np.ndarray]) -> dict[str, list[float]]:
-    coverage, band = np.mean(scores, axis=0)[3:].round(4).tolist()
-    return averaged(score[:3] for score in scores) | {"coverage": coverage, "band": band}
+    return banded_scores(ratings[: len(points)], points, bands)
 
 
 def _accuracy(final: Callable, songs: Sequence[emomusic.Song], progress: Progress) -> dict[str, dict]:
+    """The `scores`, and the filter's `margins` over smoothed regression: their means and standard errors."""
     scores = defaultdict(list)
     for i, song in enumerate(songs):
         progress(i / len(songs), f"Tracking {song.path.name}")
@@ -68,7 +62,11 @@ def _accuracy(final: Callable, songs: Sequence[emomusic.Song], progress: Progres
         results["kbf, backward pass, genre model"] = final(clip, genre=cluster(song.genre))
         for name, result in results.items():
             scores[name].append(_score(ratings_of(song), result))
-    return {name: _summary(found) for name, found in scores.items()}
+    margins = {}
+    for text in ("causal", "backward pass"):
+        margin = np.subtract(scores[f"kbf, {text}"], scores[f"smoothed, {text}"])[:, :3]
+        margins[text] = np.stack([margin.mean(0), sem(margin)], axis=-1).round(4).tolist()
+    return {"scores": {name: averaged(found) for name, found in scores.items()}, "margins": margins}
 
 
 def splices(songs: Sequence[emomusic.Song], pairs: int) -> list[Clip]:
@@ -85,7 +83,7 @@ def _cuts(results: Sequence[dict[str, Any]]) -> dict[str, list[float]]:
     return dict(zip(("up", "down"), seconds.reshape(2, -1).tolist(), strict=True))
 
 
-def run(registry: Registry, progress: Progress = quiet, pairs: int = 10, live_clips: int = 25) -> dict[str, Any]:
+def run(registry: Registry, progress: Progress = quiet, pairs: int = 10, live_clips: int = 15) -> dict[str, Any]:
     """Live mode is slow to score, so it gets `live_clips` clips, with the causal filter on the same files beside it."""
     songs = [song for song in emomusic.load(progress) if song.split == "test"]
     spliced, trackers = splices(songs, pairs), {}
@@ -97,13 +95,13 @@ def run(registry: Registry, progress: Progress = quiet, pairs: int = 10, live_cl
             "Smoothed regression, causal": {"smooth": False, "method": "smoothed"},
         }
         cuts = {text: _cuts([final(clip, **options) for clip in spliced]) for text, options in ways.items()}
-        trackers[name] = {"encoders": list(encoders), "scores": _accuracy(final, songs, progress), "cuts": cuts}
+        trackers[name] = {"encoders": list(encoders), "cuts": cuts} | _accuracy(final, songs, progress)
     progress(1, "Playing clips to live mode")
     some = [(ratings_of(song), Clip.from_file(song.path)) for song in songs[:: len(songs) // live_clips]]
-    heard = Live(registry).encoders
+    heard = list(SHIPPED[TRACKER])
     scores = {
-        "kbf, live": _summary([_score(ratings, listen(registry, clip)) for ratings, clip in some]),
-        "kbf, causal on the file": _summary([_score(y, _final(registry, heard, c, smooth=False)) for y, c in some]),
+        "kbf, live": averaged([_score(ratings, listen(registry, clip)) for ratings, clip in some]),
+        "kbf, causal on the file": averaged([_score(y, _final(registry, heard, c, smooth=False)) for y, c in some]),
     }
     cuts = {"Filter, live": _cuts([listen(registry, clip) for clip in spliced])}
     trackers[f"live mode, {len(some)} clips"] = {"encoders": heard, "scores": scores, "cuts": cuts}
@@ -119,4 +117,10 @@ def report(result: dict[str, Any]) -> str:
         cuts = ["| Median time to halfway | Calm to fierce | Fierce to calm |", "| --- | --- | --- |"]
         cuts += [f"| {text} | {spread(cut['up'])} | {spread(cut['down'])} |" for text, cut in found["cuts"].items()]
         parts += [f"## {name} ({', '.join(found['encoders'])})", table(found["scores"]), "\n".join(cuts)]
+        if "margins" in found:
+            lines = ["| The filter less smoothed regression | r | RMSE | CCC |", "| --- | --- | --- | --- |"]
+            for text, margins in found["margins"].items():
+                cells = (" / ".join(f"{mean:+.3f} ± {error:.3f}" for mean, error in axes[::-1]) for axes in margins)
+                lines.append(f"| {text} | {' | '.join(cells)} |")
+            parts.append("\n".join(lines))
     return "\n\n".join(parts) + "\n"

@@ -21,7 +21,7 @@ def pair(valence: float, arousal: float) -> str:
 
 def table(rows: Mapping[str, Mapping], paper: Mapping[str, Sequence[float]] | None = None) -> str:
     """`paper` gives some rows a published arousal r and RMSE and valence r and RMSE."""
-    banded = any("coverage" in scores for scores in rows.values())
+    banded = paper is None  # the paper has no bands
     header = [
         "",
         "r",
@@ -34,7 +34,7 @@ def table(rows: Mapping[str, Mapping], paper: Mapping[str, Sequence[float]] | No
     for name, scores in rows.items():
         method, comma, detail = name.partition(",")
         cells = [NAMES.get(method, method) + comma + detail]
-        cells += [pair(*scores[key]) for key in (*SCORES, "coverage", "band") if key in scores]
+        cells += [pair(*scores[key]) for key in SCORES[: 3 + 2 * banded]]
         if paper and name in paper:
             arousal_r, arousal_rmse, valence_r, valence_rmse = paper[name]
             cells += [pair(valence_r, arousal_r), pair(valence_rmse, arousal_rmse)]

@@ -13,6 +13,7 @@ from emo.tracking import listening
 from emo.tracking.genres import GENRES
 from emo.tracking.method import STEP
 from emo.tracking.model import CLASSES, COVERAGE, OBSERVES, Model
+from emo.tracking.projection import observations
 from emo.tracking.tracker import choose
 
 METHODS = tuple(CLASSES)
@@ -36,8 +37,8 @@ def turning_points(points: np.ndarray, steps: np.ndarray) -> list[dict[str, Any]
 
 
 def curves(model: Model, seen: np.ndarray, kept: np.ndarray, smooth: bool) -> dict[str, Any]:
-    """One model's curves over the steps of `kept`. A silent step repeats the nearest earlier point, with a band of 1."""
-    points, bands = (array[0] for array in model(seen[None], smooth))
+    """One model's curves over the steps of `kept`. A silent step repeats the point before it, with a band of 1."""
+    points, bands = (array[0] for array in model(seen, smooth))
     source = np.maximum(np.cumsum(kept) - 1, 0)
     columns = np.hstack([points[source], np.where(kept[:, None], bands[source], 1)]).round(4).T.tolist()
     named = dict(zip(("valence", "arousal", "valence_band", "arousal_band"), columns, strict=True))
@@ -65,13 +66,16 @@ def track(
     model, steps = tracker.models[f"kbf/{genre}" if genre else method], np.flatnonzero(kept)
     about = {"method": method, "genre": genre, "smooth": smooth, "encoders": list(tracker.identities)}
     about |= {"skipped": skipped, "coverage": COVERAGE, "seconds": len(kept) * STEP}
-    seen, shown, count = {kind: np.zeros((0, 2)) for kind in tracker.projections}, 0, 0
+    estimates: dict[str, list[np.ndarray]] = {kind: [] for kind in tracker.projections}
+    shown = count = 0
     for block in listening.stream(chosen, sound):
-        seen = {kind: np.vstack([seen[kind], project(block)]) for kind, project in tracker.projections.items()}
+        for kind, projection in tracker.projections.items():
+            estimates[kind].append(projection.estimates(block))
         count += len(block)
         done = count == len(steps)
         if not done and count < shown + min(shown / 4, 600):  # each result is filtered from the start
             continue
+        seen = {kind: observations(np.vstack(blocks)[None]) for kind, blocks in estimates.items()}
         shown, so_far = count, kept if done else kept[: steps[count]]
         result = {
             "time": (np.arange(len(so_far)) * STEP).tolist(),

@@ -13,9 +13,10 @@ Both C and all that is needed of alpha' are sums over w of stored matrices, so n
 A *belief* is that summary of alpha: its embedding Q' alpha, then the mean and the mean square of valence and arousal.
 
 That step takes each observation as fresh evidence, but the errors of neighbouring half-seconds are nearly the same.
-So `step` adds three things, which `PAPER` turns off: the prediction is mixed with the prior (`restart`); the update is
-averaged into the belief, which may stand for up to `memory` earlier steps; and that count collapses when the mean
-pull of the last `span` updates exceeds `jump`, as it does after a cut.
+So `step` adds three things, which `PAPER` turns off. The prediction is mixed with the prior (`restart`). The update is
+averaged into a settled belief, which stands for up to `memory` earlier steps. And a rival belief averages only the
+updates since they began to land more than `jump` away; Page's cumulative sum scores it, and as that passes `patience`
+the rival takes over. So a cut is followed in seconds, while a short break in the music leaves the memory whole.
 """
 
 from dataclasses import dataclass
@@ -28,12 +29,28 @@ from emo.tracking.method import Method, Run, triples
 
 PAPER = {"restart": 0.0, "memory": 0.0}
 _MOMENTS = 4
+_MEAN = slice(-4, -2)
+_MOST_PULL = 2.5  # in jumps, so that one wild half-second proves little
+_TAKEOVER = 4  # in patiences; by then the rival is all but the whole belief
+
+
+class Average(NamedTuple):
+    beliefs: np.ndarray  # (songs, s + 4)
+    count: np.ndarray  # (songs, 1): how many steps each belief stands for
+
+    def added(self, beliefs: np.ndarray, memory: np.ndarray | float) -> "Average":
+        count = np.minimum(self.count, memory) + 1
+        return Average(self.beliefs + (beliefs - self.beliefs) / count, count)
+
+    def towards(self, other: "Average", share: np.ndarray) -> "Average":
+        return Average(*(mine + share * (theirs - mine) for mine, theirs in zip(self, other, strict=True)))
 
 
 class State(NamedTuple):
-    beliefs: np.ndarray  # (songs, s + 4)
-    count: np.ndarray  # (songs, 1): how many steps each belief stands for
-    pull: np.ndarray  # (songs, 2)
+    now: Average
+    settled: Average
+    rival: Average
+    score: np.ndarray  # (songs, 1)
 
 
 @dataclass(frozen=True)
@@ -47,7 +64,7 @@ class KernelBayes(Method):
     restart: float
     memory: float
     jump: float
-    span: float
+    patience: float
 
     @classmethod
     def fit(
@@ -57,14 +74,14 @@ class KernelBayes(Method):
         *,
         kernel: str = "rbf",
         state_kernel: str = "rbf",
-        width: float = 3.0,
+        width: float = 1.5,
         state_width: float = 1.5,
-        lam: float = 1e-3,
-        beta: float = 1e-4,
-        restart: float = 0.2,
-        memory: float = 30.0,
-        jump: float = 0.25,
-        span: float = 4.0,
+        lam: float = 3e-3,
+        beta: float = 3e-4,
+        restart: float = 0.6,
+        memory: float = 24.0,
+        jump: float = 0.2,
+        patience: float = 5.0,
         rank: int = 12,
         state_rank: int = 12,
         stride: int = 1,
@@ -79,7 +96,7 @@ class KernelBayes(Method):
         transition = np.linalg.inv(p.T @ p + len(p) * lam * np.eye(p.shape[1]))
         operators = np.stack([left @ (column[:, None] * f) for column in p.T])
         reach = float(np.linalg.norm(q, axis=1).max())
-        return cls(features, transition, operators, beliefs.mean(0), reach, beta, restart, memory, jump, span)
+        return cls(features, transition, operators, beliefs.mean(0), reach, beta, restart, memory, jump, patience)
 
     def update(self, beliefs: np.ndarray, f: np.ndarray) -> np.ndarray:
         """The paper's Equation 1 for each row of `beliefs` and of observation features `f`, normalised."""
@@ -96,25 +113,31 @@ class KernelBayes(Method):
         return ~((length > 1e-6) & (length < 2) & (np.abs(beliefs[:, -_MOMENTS:]).max(1) < 1.5))
 
     def start(self, songs: int = 1) -> State:
-        return State(np.tile(self.prior, (songs, 1)), np.full((songs, 1), min(self.memory, 1.0)), np.zeros((songs, 2)))
+        prior = Average(np.tile(self.prior, (songs, 1)), np.ones((songs, 1)))
+        return State(prior, prior, prior, np.zeros((songs, 1)))
 
     def step(self, state: State, f: np.ndarray) -> State:
-        beliefs, count, pull = state
-        updated = self.update(beliefs + self.restart * (self.prior - beliefs), f)
+        now, settled, rival, score = state
+        updated = self.update(now.beliefs + self.restart * (self.prior - now.beliefs), f)
         if (lost := self._lost(updated)).any():
-            fresh = self.update(self.start(lost.sum()).beliefs, f[lost])
+            fresh = self.update(self.start(lost.sum()).now.beliefs, f[lost])
             updated[lost] = np.where(self._lost(fresh)[:, None], self.prior, fresh)
-        change = updated - beliefs
-        pull = pull + (change[:, -_MOMENTS:-2] - pull) / self.span
-        count = np.minimum(count, self.memory) / (1 + (np.square(pull).sum(1, keepdims=True) / self.jump**2) ** 6) + 1
-        return State(beliefs + change / count, count, pull)
+        rival = rival.added(updated, self.memory * (score > 0))
+        away, moved = (beliefs[:, _MEAN] - settled.beliefs[:, _MEAN] for beliefs in (rival.beliefs, updated))
+        pull = np.vecdot(moved, away) / (self.jump * np.hypot(*away.T) + 1e-12)
+        score = np.maximum(score + np.minimum(pull, _MOST_PULL)[:, None] - 1, 0)
+        settled = settled.added(updated, self.memory)
+        now = settled.towards(rival, 1 - 1 / (1 + (score / self.patience) ** 4))
+        if (won := score > _TAKEOVER * self.patience).any():
+            settled, score = settled.towards(rival, won), score * ~won
+        return State(now, settled, rival, score)
 
     def resume(self, seen: np.ndarray, state: State) -> tuple[Run, State]:
         """`run`, going on from `state`."""
         out = np.empty((*seen.shape[:2], _MOMENTS + 1))
         for t, f in enumerate(self.features(seen).swapaxes(0, 1)):
             state = self.step(state, f)
-            out[:, t, :-1], out[:, t, -1:] = state.beliefs[:, -_MOMENTS:], state.count
+            out[:, t, :-1], out[:, t, -1:] = state.now.beliefs[:, -_MOMENTS:], state.now.count
         mean = out[..., :2]
         return Run(mean, np.maximum(out[..., 2:4] - mean**2, 0), out[..., 4:]), state
 

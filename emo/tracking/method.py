@@ -8,9 +8,10 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 
 STEP = 0.5  # seconds
-HINDSIGHT = 0.25  # what a step to come counts for against a past one: people rate what they have heard so far
+HINDSIGHT = 2.0  # seconds that the backward pass looks ahead; few, since people rate what they have heard so far
 
 
 class Run(NamedTuple):
@@ -18,20 +19,17 @@ class Run(NamedTuple):
     variance: np.ndarray  # the method's own opinion; zero where it has none
     weight: np.ndarray  # in proportion to the evidence behind each estimate
 
+    def backward(self) -> "Run":
+        """After a backward pass: that of Rauch, Tung and Striebel for a random walk, at a steady gain."""
+        gain = np.exp(-STEP / HINDSIGHT)
+        passes = (lfilter([1 - gain], [1, -gain], a[:, ::-1], axis=1, zi=gain * a[:, -1:])[0] for a in self)
+        return Run(*(a[:, ::-1] for a in passes))
+
 
 class Method(ABC):
     @abstractmethod
     def run(self, seen: np.ndarray) -> Run:
         """Each step's estimate from the observations up to it."""
-
-    def smooth(self, seen: np.ndarray) -> Run:
-        """Each step's estimate from the whole song: a forward and a backward run, weighted by their evidence."""
-        both = self.run(np.concatenate([seen, seen[:, ::-1]]))
-        ahead, back = Run(*(a[: len(seen)] for a in both)), Run(*(a[len(seen) :, ::-1] for a in both))
-        weight = ahead.weight + HINDSIGHT * back.weight
-        share = 1 - ahead.weight / weight
-        variance = (1 - share) * ahead.variance + share * back.variance
-        return Run((1 - share) * ahead.mean + share * back.mean, variance, weight)
 
 
 def rated(ratings: np.ndarray) -> np.ndarray:

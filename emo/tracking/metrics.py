@@ -1,12 +1,13 @@
 """MediaEval's scores, taken within each song and then averaged; and how fast a curve follows a cut."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from emo.tracking.method import STEP
 
-SCORES = ("r", "rmse", "ccc")
+SCORES = ("r", "rmse", "ccc", "coverage", "band")
 
 
 def song_scores(ratings: np.ndarray, estimate: np.ndarray) -> np.ndarray:
@@ -18,9 +19,18 @@ def song_scores(ratings: np.ndarray, estimate: np.ndarray) -> np.ndarray:
     return np.stack([r, np.sqrt(error), 2 * covariance / (error + 2 * covariance + 1e-20)], axis=-2)
 
 
-def averaged(scores: Iterable[np.ndarray]) -> dict[str, list[float]]:
-    """The mean of `song_scores` over songs, each score as [valence, arousal]."""
-    return dict(zip(SCORES, np.mean(list(scores), axis=0).round(4).tolist(), strict=True))
+def banded_scores(ratings: np.ndarray, points: np.ndarray, bands: np.ndarray) -> np.ndarray:
+    """(..., 5, 2): `song_scores`, then the share of the ratings inside the band, and its half-width."""
+    known = np.isfinite(ratings)
+    means = [a.mean(-2, keepdims=True, where=known) for a in (np.abs(ratings - points) <= bands, bands)]
+    return np.concatenate([song_scores(ratings, points), *means], axis=-2)
+
+
+def averaged(scores: Sequence[np.ndarray]) -> dict[str, Any]:
+    """The mean of `banded_scores` over songs, each as [valence, arousal]; and the standard error of r."""
+    means = dict(zip(SCORES, np.mean(scores, axis=0).round(4).tolist(), strict=True))
+    error = np.std(scores, axis=0)[0] / np.sqrt(max(len(scores) - 1, 1))
+    return means | {"r_error": error.round(4).tolist(), "songs": len(scores)}
 
 
 def halfway_seconds(curve: np.ndarray, cut: int, before: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -18,15 +18,19 @@ CLASSES: dict[str, Any] = {
     "svr": SupportVectors,
     "kalman": Kalman,
 }
-OBSERVES = {"kbf": "kernel", "smoothed": "linear", "linear": "linear", "svr": "kernel", "kalman": "linear"}
+OBSERVES = {"kbf": "anchored", "smoothed": "plain", "linear": "plain", "svr": "anchored", "kalman": "plain"}
 COVERAGE = 0.9
-_SETTLING = 12.0  # seconds
+_FIRST_RATING, _SETTLING = 15.0, 12.0  # seconds
 
 
-def _terms(mean: np.ndarray, drift: bool) -> np.ndarray:
-    """(songs, steps, axis, term). Raters start at neutral and settle slowly; `drift` lets the output do the same."""
+def _terms(mean: np.ndarray, drift: bool, first: int = 0) -> np.ndarray:
+    """(songs, steps, axis, term). Raters start at neutral and settle slowly; `drift` lets the output do the same.
+
+    Nobody rated the opening of a song, so the scale there stays that of the first rating.
+    """
     terms = np.stack([mean, np.ones_like(mean)], axis=-1)
-    fading = np.exp(-np.arange(mean.shape[1]) * STEP / _SETTLING)[:, None, None]
+    rated_for = np.maximum((first + np.arange(mean.shape[1])) * STEP - _FIRST_RATING, 0)
+    fading = np.exp(-rated_for / _SETTLING)[:, None, None]
     return np.concatenate([terms, terms * fading], axis=-1) if drift else terms
 
 
@@ -42,7 +46,7 @@ class Readout:
     band: np.ndarray  # (axis, doubt)
 
     @classmethod
-    def fit(cls, run: Run, ratings: np.ndarray, drift: bool = False) -> "Readout":
+    def fit(cls, run: Run, ratings: np.ndarray, drift: bool = True) -> "Readout":
         steps = rated(ratings)[::3]
         terms, doubts = _terms(run.mean, drift)[:, steps], _doubts(run)[:, steps]
         slopes, band = [], []
@@ -54,9 +58,9 @@ class Readout:
             band.append(shape * np.quantile(error / (doubt @ shape), COVERAGE))
         return cls(np.array(slopes), np.array(band))
 
-    def __call__(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        """The points, and the half-widths of bands that held `COVERAGE` of the training ratings."""
-        points = (_terms(run.mean, self.slopes.shape[1] > 2) * self.slopes).sum(-1)
+    def __call__(self, run: Run, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The points from step `first` on, and half-widths of bands that held `COVERAGE` of the training ratings."""
+        points = (_terms(run.mean, self.slopes.shape[1] > 2, first) * self.slopes).sum(-1)
         return np.clip(points, -1, 1), np.minimum(np.sqrt((_doubts(run) * self.band).sum(-1)), 1)
 
 
@@ -69,7 +73,9 @@ class Model:
     @classmethod
     def fit(cls, name: str, seen: np.ndarray, ratings: np.ndarray, settings: Mapping[str, Any]) -> "Model":
         method = CLASSES[name].fit(seen, ratings, **settings)
-        return cls(method, Readout.fit(method.run(seen), ratings), Readout.fit(method.smooth(seen), ratings))
+        run = method.run(seen)
+        return cls(method, Readout.fit(run, ratings), Readout.fit(run.backward(), ratings))
 
     def __call__(self, seen: np.ndarray, smooth: bool) -> tuple[np.ndarray, np.ndarray]:
-        return self.smoothed(self.method.smooth(seen)) if smooth else self.causal(self.method.run(seen))
+        run = self.method.run(seen)
+        return self.smoothed(run.backward()) if smooth else self.causal(run)

@@ -11,15 +11,15 @@ from scipy.optimize import minimize
 from emo.tracking.method import Method, Run, rated
 from emo.tracking.metrics import halfway_seconds, song_scores
 from emo.tracking.model import CLASSES, Readout
-from emo.tracking.projection import Ridge
+from emo.tracking.projection import KINDS, Ridge
 
 FOLDS = 4
 STRIDE = 8  # neighbouring triples are nearly the same, so a search fits on some of them
-HALFWAY = 3.0  # seconds within which the filter should follow three in four cuts
+HALFWAY = 3.0  # seconds within which the filter should follow nine in ten cuts
 Space = Mapping[str, tuple[float, float]]  # the bounds of each hyper-parameter
-EQUATION: Space = {"width": (1, 10), "state_width": (0.7, 4), "lam": (1e-5, 0.1), "beta": (1e-6, 0.01)}
+EQUATION: Space = {"width": (0.5, 5), "state_width": (0.7, 5), "lam": (1e-4, 0.1), "beta": (1e-5, 0.01)}
 SPACES: dict[str, Space] = {
-    "kbf": {**EQUATION, "restart": (0.05, 1), "memory": (6, 60), "jump": (0.1, 0.5), "span": (2, 12)},
+    "kbf": {**EQUATION, "restart": (0.25, 1), "memory": (8, 48), "jump": (0.08, 0.32), "patience": (2, 16)},
     "smoothed": {"seconds": (1, 60)},
     "svr": {"width": (0.5, 8), "cost": (0.02, 4), "epsilon": (0.02, 0.3)},
     "linear": {},
@@ -63,10 +63,11 @@ class Trial:
     ratings: np.ndarray
     folds: np.ndarray
     scored: np.ndarray  # a mask; the other songs only train
-    drift: bool = False
+    drift: bool = True
+    to_beat: np.ndarray | float = np.inf  # another method's `errors`
 
-    def loss(self, name: str, settings: Mapping[str, Any]) -> float:
-        """RMSE less a tenth of CCC. A filter that can notice cuts also pays for being slow to follow them."""
+    def errors(self, name: str, settings: Mapping[str, Any]) -> tuple[np.ndarray, Method]:
+        """Over the folds, RMSE and minus a tenth of CCC for each axis; and the last fold's method."""
         masks = [self.scored & (self.folds == fold) for fold in range(FOLDS)]
         runs = []
         for mask in masks:
@@ -74,12 +75,17 @@ class Trial:
             runs.append(method.run(self.seen[mask]))
         run = Run(*map(np.concatenate, zip(*runs, strict=True)))
         ratings = np.concatenate([self.ratings[mask] for mask in masks])
-        _, rmse, ccc = song_scores(ratings, Readout.fit(run, ratings, self.drift)(run)[0]).mean((0, 2))
-        late = 0.0
+        _, rmse, ccc = song_scores(ratings, Readout.fit(run, ratings, self.drift)(run)[0]).mean(0)
+        return np.stack([rmse, -ccc / 10]), method
+
+    def loss(self, name: str, settings: Mapping[str, Any]) -> float:
+        """RMSE less a tenth of CCC. It costs extra to be worse than `to_beat`, or slow to follow a cut."""
+        errors, method = self.errors(name, settings)
+        late, behind = 0.0, np.maximum(errors - self.to_beat, 0).sum()
         if "jump" in settings:
             seconds = np.sort(cut_seconds(method, self.seen[self.scored], self.ratings[self.scored]))
-            late = np.maximum(seconds[: len(seconds) * 3 // 4] - HALFWAY, 0).mean()
-        return float(rmse - ccc / 10 + late / 100)
+            late = np.maximum(seconds[: len(seconds) * 9 // 10] - HALFWAY, 0).mean()
+        return float(errors.sum() / 2 + 2 * behind + late / 100)
 
     def tune(self, name: str, starts: int, trials: int, space: Space | None = None, **fixed: Any) -> dict[str, Any]:
         """The best `settings`, and the `losses` at which the starts ended."""
@@ -87,11 +93,15 @@ class Trial:
         return {"settings": fixed | found, "losses": losses}
 
 
-def tune_projection(ridge: Ridge, kind: str, ratings: np.ndarray, scored: np.ndarray) -> dict[str, Any]:
-    """The settings that suit smoothed regression best, for `Ridge.fit`."""
+def tune_projections(ridge: Ridge, ratings: np.ndarray, scored: np.ndarray) -> dict[str, dict[str, Any]]:
+    """The settings for `Ridge.fit` that suit smoothed regression best: for a plain projection and an anchored one."""
 
     def loss(settings: dict[str, Any]) -> float:
         return Trial(ridge.held_out(**settings), ratings, ridge.parts, scored).loss("smoothed", {})
 
-    grid = product((0.01, 0.03, 0.1, 0.3, 1, 3), (1, 3, 10))
-    return min(({"kind": kind, "alpha": alpha, "within": within} for alpha, within in grid), key=loss)
+    grids = {
+        "plain": product(["linear"], (0.01, 0.03, 0.1, 0.3, 1, 3), (1, 3, 10), [False]),
+        "anchored": product(KINDS, (0.03, 0.1, 0.3, 1), [1], [True]),
+    }
+    keys = ("kind", "alpha", "within", "anchored")
+    return {name: min((dict(zip(keys, row, strict=True)) for row in grid), key=loss) for name, grid in grids.items()}

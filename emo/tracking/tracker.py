@@ -17,7 +17,7 @@ from emo.tracking.listening import timed
 from emo.tracking.model import CLASSES, Model, Readout
 from emo.tracking.projection import Projection, Scaler
 
-SHIPPED = {"full": ("descriptors", "whisper-small-enc"), "descriptors": ("descriptors",)}  # the best first
+SHIPPED = {"full": ("descriptors", "musicnn"), "descriptors": ("descriptors",)}  # the best first
 _PARTS = {part.__name__: part for part in (*CLASSES.values(), Features, Model, Projection, Readout, Scaler)}
 
 
@@ -42,7 +42,7 @@ def _unpack(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
 @dataclass(frozen=True)
 class Tracker:
     identities: dict[str, str]  # of its encoders, in the order of their features
-    projections: dict[str, Projection]  # by kind
+    projections: dict[str, Projection]  # by the names in `OBSERVES`
     models: dict[str, Model]  # by method, and by "kbf/<genre>"
     tuning: dict[str, Any]  # what the search chose
 
@@ -82,10 +82,11 @@ def shipped(name: str) -> Tracker:
 
 def choose(registry: Registry, allowed: Collection[str] | None) -> tuple[Tracker, list[TimedEncoder], list[str]]:
     """The best tracker that can run on the `allowed` encoders (None: any), its encoders, and why no better one can."""
-    reasons = []
+    reasons: list[str] = []
+    families = None if allowed is None else {registry.family(name).name for name in allowed}
     for name in SHIPPED:
         tracker = shipped(name)
-        if allowed is None or set(tracker.identities) <= set(allowed):
+        if families is None or set(tracker.identities) <= families:
             try:
                 return tracker, tracker.encoders(registry), reasons
             except EmoError as error:

@@ -1,6 +1,7 @@
 """Fitting the shipped trackers on Emomusic's dynamic ratings, without its test clips."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,8 @@ from emo.tracking import listening
 from emo.tracking.genres import GENRES, cluster
 from emo.tracking.method import STEP
 from emo.tracking.model import OBSERVES, Model
-from emo.tracking.projection import KINDS, Ridge
-from emo.tracking.search import FOLDS, Trial, tune_projection
+from emo.tracking.projection import Ridge
+from emo.tracking.search import FOLDS, Trial, tune_projections
 from emo.tracking.tracker import SHIPPED, Tracker
 
 STEPS = 89  # the shortest clips have this many
@@ -49,13 +50,13 @@ def train(
     for fold, (_, held) in enumerate(GroupKFold(FOLDS).split(folds, groups=[song.artist for song in songs])):
         folds[held] = fold
     ridge, everyone = Ridge(features, ratings, folds), np.ones(len(songs), bool)
-    fronts = {kind: tune_projection(ridge, kind, ratings, everyone) for kind in KINDS}
+    fronts = tune_projections(ridge, ratings, everyone)
     seen = {kind: ridge.held_out(**front) for kind, front in fronts.items()}
-    tuning, models = {}, {}
-    for name, kind in OBSERVES.items():
-        effort = (1, trials // 4) if name == "svr" else (starts, trials)
-        tuning[name] = Trial(seen[kind], ratings, folds, everyone).tune(name, *effort)
-        models[name] = Model.fit(name, seen[kind], ratings, tuning[name]["settings"])
+    trial = {name: Trial(seen[kind], ratings, folds, everyone) for name, kind in OBSERVES.items()}
+    tuning = {name: trial[name].tune(name, 1, trials // 4) for name in OBSERVES if name != "kbf"}
+    to_beat, _ = trial["smoothed"].errors("smoothed", tuning["smoothed"]["settings"])
+    tuning["kbf"] = replace(trial["kbf"], to_beat=to_beat).tune("kbf", starts, trials)
+    models = {name: Model.fit(name, seen[kind], ratings, tuning[name]["settings"]) for name, kind in OBSERVES.items()}
     for genre in GENRES:
         own = np.array([cluster(song.genre) == genre for song in songs])
         models[f"kbf/{genre}"] = Model.fit("kbf", seen[OBSERVES["kbf"]][own], ratings[own], tuning["kbf"]["settings"])
@@ -64,7 +65,7 @@ def train(
 
 
 def fit(
-    registry: Registry, out_folder: Path, progress: Progress = quiet, starts: int = 2, trials: int = 60
+    registry: Registry, out_folder: Path, progress: Progress = quiet, starts: int = 2, trials: int = 50
 ) -> list[Path]:
     """Write each tracker to `out_folder`, the one that needs no download first, and return their paths."""
     development = [song for song in emomusic.load(progress) if song.split != "test"]
