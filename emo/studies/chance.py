@@ -17,13 +17,13 @@ from emo.fad.statistics import Measured, Statistics
 from emo.progress import Progress, part, quiet
 from emo.studies import markdown
 
-# Places in one shuffled quadrant, for each side.
-NULLS: dict[str, tuple[Sequence[int], Sequence[int]]] = {
+Places = Sequence[int] | slice  # in one shuffled quadrant
+NULLS: dict[str, tuple[Places, Places]] = {
+    "halves": (slice(0, None, 2), slice(1, None, 2)),
     "4 and 4": (range(4), range(4, 8)),
     "5 and 5": (range(5), range(5, 10)),
     "20 and 20": (range(20), range(20, 40)),
-    "45 and 45": (range(45), range(45, 90)),
-    "5 and 80": (range(5), range(5, 85)),
+    "5 and 60": (range(5), range(5, 65)),
     "10 and 10, half of them in both": (range(10), range(5, 15)),
     "5 clips three times each, and 10": ([*range(5)] * 3, range(5, 15)),
 }
@@ -68,7 +68,7 @@ def run(
     progress: Progress = quiet,
     encoders: Sequence[str] | None = None,
     trials: int = 400,
-    draws: int = 16,
+    draws: int = 12,
 ) -> dict[str, Any]:
     """`trials` tests for each rate (a quarter as many for power), and `draws` whole comparisons for each size."""
     rng, groups = np.random.default_rng(0), corpora.emomusic_quadrants(part(progress, 0, 0.05, "Emomusic"))
@@ -79,7 +79,7 @@ def run(
     def shuffled(name: str) -> np.ndarray:
         return rng.permutation(len(whole[name].clips or ()))
 
-    def alarm(name: str, in_a: Sequence[int], in_b: Sequence[int]) -> bool:
+    def alarm(name: str, in_a: Places, in_b: Places) -> bool:
         order = shuffled(name)
         return _differ(whole[name], order[in_a], whole[name], order[in_b])
 
