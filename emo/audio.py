@@ -51,7 +51,8 @@ def check_file(path: Path, name: str, limit: int = MAX_BYTES) -> None:
 
 
 def _open(path: Path) -> av.container.InputContainer:
-    return av.open(str(path.resolve()), options={"format_whitelist": _CONTAINERS})
+    """FFmpeg's search for other codecs inside a WAV is cut short: in full it takes longer than decoding a clip."""
+    return av.open(str(path.resolve()), options={"format_whitelist": _CONTAINERS, "max_probe_packets": "4"})
 
 
 def _packets(file: av.container.InputContainer) -> Iterator[av.Packet]:
