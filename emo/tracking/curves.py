@@ -64,7 +64,7 @@ def track(
     sound, kept = listening.sounding(clip)
     tracker, chosen, skipped = choose(registry, encoders)
     model, steps = tracker.models[f"kbf/{genre}" if genre else method], np.flatnonzero(kept)
-    about = {"method": method, "genre": genre, "smooth": smooth, "encoders": list(tracker.identities)}
+    about: dict[str, Any] = {"method": method, "genre": genre, "smooth": smooth, "encoders": list(tracker.identities)}
     about |= {"skipped": skipped, "coverage": COVERAGE, "seconds": len(kept) * STEP}
     estimates: dict[str, list[np.ndarray]] = {kind: [] for kind in tracker.projections}
     shown = count = 0

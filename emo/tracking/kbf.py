@@ -36,11 +36,11 @@ _TAKEOVER = 4  # in patiences; by then the rival is all but the whole belief
 
 class Average(NamedTuple):
     beliefs: np.ndarray  # (songs, s + 4)
-    count: np.ndarray  # (songs, 1): how many steps each belief stands for
+    steps: np.ndarray  # (songs, 1): how many steps each belief stands for
 
     def added(self, beliefs: np.ndarray, memory: np.ndarray | float) -> "Average":
-        count = np.minimum(self.count, memory) + 1
-        return Average(self.beliefs + (beliefs - self.beliefs) / count, count)
+        steps = np.minimum(self.steps, memory) + 1
+        return Average(self.beliefs + (beliefs - self.beliefs) / steps, steps)
 
     def towards(self, other: "Average", share: np.ndarray) -> "Average":
         return Average(*(mine + share * (theirs - mine) for mine, theirs in zip(self, other, strict=True)))
@@ -137,7 +137,7 @@ class KernelBayes(Method):
         out = np.empty((*seen.shape[:2], _MOMENTS + 1))
         for t, f in enumerate(self.features(seen).swapaxes(0, 1)):
             state = self.step(state, f)
-            out[:, t, :-1], out[:, t, -1:] = state.now.beliefs[:, -_MOMENTS:], state.now.count
+            out[:, t, :-1], out[:, t, -1:] = state.now.beliefs[:, -_MOMENTS:], state.now.steps
         mean = out[..., :2]
         return Run(mean, np.maximum(out[..., 2:4] - mean**2, 0), out[..., 4:]), state
 

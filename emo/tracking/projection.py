@@ -6,6 +6,7 @@ What tells songs apart is not what moves inside one (loudness says little of the
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -87,7 +88,8 @@ class Ridge:
         self, kind: str, alpha: float, within: float, anchored: bool = False, without: int | None = None
     ) -> Projection:
         """`within` is how much more the changes inside a song count than the differences between songs."""
-        count, total, between, inside = map(sum, zip(*(s for k, s in self.sums.items() if k != without), strict=True))
+        used = [sums for part, sums in self.sums.items() if part != without]
+        count, total, between, inside = (reduce(np.add, column) for column in zip(*used, strict=True))
         between = between - np.outer(total, total) / count
         size = len(self.blank.features.centre) if kind == "linear" else len(between) - 2
 
@@ -98,7 +100,7 @@ class Ridge:
         slopes = solve(alpha, within)
         if anchored:  # on one scale, so that a cut between songs moves both alike
             changes = solve(**_CHANGES)
-            wanted, found = (np.vecdot(s, between[:size, -2:], axis=0) for s in (slopes, changes))
+            wanted, found = ((s * between[:size, -2:]).sum(0) for s in (slopes, changes))
             slopes = np.hstack([slopes, changes * wanted / found])
         landmarks = None if kind == "linear" else self.blank.landmarks
         return replace(self.blank, slopes=slopes.astype(np.float32), landmarks=landmarks)
