@@ -70,7 +70,7 @@ def _outlasts_limit(path: Path) -> bool:
 def _frames(file: av.container.InputContainer) -> Iterator[av.AudioFrame]:
     for packet in _packets(file):
         with contextlib.suppress(av.InvalidDataError):  # a tag or a damaged frame, which players skip too
-            yield from packet.decode()  # type: ignore[misc]
+            yield from packet.decode()
 
 
 def _mono_blocks(file: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:

@@ -4,8 +4,10 @@ Times are in seconds and notes are in order of onset. The sustain pedal is part 
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from emo.audio import check_file
 from emo.errors import EmoError, numbers
@@ -18,9 +20,11 @@ MAX_SECONDS = 30 * 60
 MAX_NOTES = 200_000
 
 
-def make(start: object, length: object, pitch: object, velocity: object, program: object = 0) -> np.ndarray:
+def make(
+    start: ArrayLike, length: ArrayLike, pitch: ArrayLike, velocity: ArrayLike, program: ArrayLike = 0
+) -> np.ndarray:
     """Notes from their columns, any of which may be one value for all."""
-    notes = np.rec.fromarrays(np.broadcast_arrays(start, length, pitch, velocity, program), NOTE)  # type: ignore[call-overload]
+    notes = np.rec.fromarrays(np.broadcast_arrays(start, length, pitch, velocity, program), NOTE)
     return np.asarray(notes[np.lexsort((notes["pitch"], notes["start"]))]).view(NOTE)
 
 
@@ -89,7 +93,7 @@ def parse_midi(content: bytes, name: str) -> np.ndarray:
     import symusic
 
     try:
-        score = symusic.Score.from_midi(_unwrapped(content), "second", sanitize_data=True)
+        score: Any = symusic.Score.from_midi(_unwrapped(content), "second", sanitize_data=True)
     except (RuntimeError, ValueError, IndexError, OverflowError) as error:
         raise EmoError(f"{name}: cannot be read as MIDI") from error
     if not score.ticks_per_quarter:

@@ -107,7 +107,7 @@ def notes_clip(notes: np.ndarray, name: str, seconds: float | None = None) -> Cl
     """The notes as a clip, which is rendered only if its embeddings are not cached."""
     font = soundfont()
     digest = f"{hashlib.sha256(notes.tobytes()).hexdigest()}/{seconds}/{font.name}/{font.stat().st_size}/{VERSION}"
-    return Clip(name, digest, lambda: (render(notes, seconds) @ np.float32([0.5, 0.5]), RATE))
+    return Clip(name, digest, lambda: (render(notes, seconds) @ np.full(2, 0.5, np.float32), RATE))
 
 
 def midi_clip(path: Path, name: str | None = None) -> Clip:

@@ -74,6 +74,6 @@ def csv_text(rows: Iterable[Mapping[str, object]]) -> str:
     records = list(rows)
     columns = list(dict.fromkeys(column for record in records for column in record))
     out = io.StringIO()
-    lines = [columns, *([record.get(column) for column in columns] for record in records)]
+    lines: list[Sequence[object]] = [columns, *([record.get(column) for column in columns] for record in records)]
     csv.writer(out).writerows([_inert(cell) for cell in line] for line in lines)
     return out.getvalue()
