@@ -1,8 +1,9 @@
-"""How long recognition of a new clip takes, with the encoders loaded: python benchmarks/recognition.py [SECONDS]"""
+"""The speed of recognising a clip, from its file to each result: python benchmarks/recognition.py"""
 
-import sys
+import argparse
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,36 +15,33 @@ from emo.compute import pick_device
 from emo.encoders.registry import Registry
 from emo.recognition import recognize
 
-RUNS = 3
+
+def new_song(seconds: int, folder: Path) -> Path:
+    """A stereo MP3 of random notes, which is therefore not in the cache."""
+    rng, start = np.random.default_rng(), np.arange(0, seconds, 0.25)
+    played = notes.make(start, 0.5, rng.integers(48, 84, len(start)), rng.integers(50, 100, len(start)))
+    soundfile.write(folder / "song.mp3", synth.render(played, seconds), synth.RATE)
+    return folder / "song.mp3"
 
 
-def song(path: Path, seconds: float) -> Path:
-    """A stereo MP3 that no cache has seen."""
-    rng = np.random.default_rng()
-    start = np.arange(0, seconds, 0.25)
-    played = notes.make(start, 0.4, rng.integers(48, 84, len(start)), 90)
-    soundfile.write(path, synth.render(played, seconds), synth.RATE)
-    return path
+def result_times(registry: Registry, file: Path) -> list[float]:
+    began = time.perf_counter()
+    return [time.perf_counter() - began for _ in recognize(registry, Clip.from_file(file))]
 
 
-def times(registry: Registry, path: Path) -> list[float]:
-    """From the file's name to each result."""
-    start = time.perf_counter()
-    return [time.perf_counter() - start for _ in recognize(registry, Clip.from_file(path))]
-
-
-def main(seconds: float) -> None:
+def rows(seconds: int, repeats: int, folder: Path) -> Iterator[str]:
     registry = Registry(pick_device())
-    with tempfile.TemporaryDirectory() as folder:
-        times(registry, song(Path(folder, "warm.mp3"), 2))
-        files = [song(Path(folder, f"{n}.mp3"), seconds) for n in range(RUNS)]
-        new, again = (np.median([times(registry, file) for file in files], 0) for _ in range(2))
-    print(
-        f"| Result for a {seconds:g} s MP3 on {registry.device}, with | New clip, s | Heard before, s |\n|---|---|---|"
-    )
-    for (encoder, _), first, second in zip(registry.select(), new, again, strict=True):
-        print(f"| {encoder.name} | {first:.2f} | {second:.3f} |")
+    result_times(registry, new_song(min(seconds, 15), folder))  # loads and warms the models, as the app does at start
+    first, *_, last = np.median([result_times(registry, new_song(seconds, folder)) for _ in range(repeats)], 0)
+    yield f"| A {seconds} s MP3, default encoders | first result {first:.2f} s, all {last:.2f} s | 1 s, 3 s |"
+    yield f"| The same file again | {result_times(registry, folder / 'song.mp3')[-1] * 1000:.0f} ms | |"
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 45)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=45)
+    parser.add_argument("--repeats", type=int, default=5)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        table = list(rows(options.seconds, options.repeats, Path(scratch)))
+    print("| Recognition | Measured | Target |", "|---|---|---|", *table, sep="\n")

@@ -57,6 +57,12 @@ def test_level_format_channels_and_silence_hardly_move_the_point(registry, tune,
         assert np.linalg.norm(point(last(registry, changed)) - point(last(registry, clip))) < 0.1, name
 
 
+def test_a_quieter_copy_is_a_little_calmer_and_no_sadder(registry, tune):
+    samples, rate = tune("bright", 4).sound
+    loud, soft = (point(last(registry, Clip.from_samples(samples * gain, rate), CHEAP)) for gain in (1, 0.25))
+    assert loud - soft == pytest.approx([0, 0.072], abs=0.003)
+
+
 def test_excerpts_are_spread_over_the_clip():
     heard = hearing.excerpts(np.arange(600), 10, 6).reshape(3, 20)
     assert heard[:, 0].tolist() == [90, 290, 490]

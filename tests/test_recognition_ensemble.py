@@ -10,6 +10,8 @@ from emo.recognition.head import Head
 from emo.recognition.labels import SOURCES, Labels
 from emo.studies import figure1
 
+LEVELS = np.full(200, -18.0)
+
 
 def corpus(count, sources=("emomusic",)):
     """The last fifth is the test split. A MIREX-like clip's cluster is its band of valence."""
@@ -51,16 +53,16 @@ def test_heads_are_weighted_on_the_clips_that_all_of_them_heard():
 def test_a_head_learns_a_curve_and_test_labels_never_reach_it():
     labels, heard = corpus(200), np.ones(200, bool)
     features = np.exp(2 * labels.point) @ np.random.default_rng(1).normal(size=(2, 8))
-    _, unseen = regression.fit(features, labels, heard)
+    _, unseen = regression.fit(features, LEVELS, labels, heard)
     assert np.abs(unseen - labels.point).mean() < 0.03
     labels.point[labels.test] *= -1
-    assert np.array_equal(regression.fit(features, labels, heard)[1], unseen)
+    assert np.array_equal(regression.fit(features, LEVELS, labels, heard)[1], unseen)
 
 
 def test_knowing_the_artist_earns_nothing_out_of_fold():
     labels = corpus(200)
     labels.point[:] = labels.point[labels.group]
-    _, unseen = regression.fit(np.eye(50)[labels.group], labels, np.ones(200, bool))
+    _, unseen = regression.fit(np.eye(50)[labels.group], LEVELS, labels, np.ones(200, bool))
     assert ((unseen - labels.point) ** 2).mean() > 0.95 * labels.point.var()
 
 

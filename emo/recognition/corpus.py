@@ -1,12 +1,13 @@
 """The labelled clips that heads learn from: four public data sets on one plane, or a user's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from emo import synth
 from emo.audio import Clip
 from emo.datasets import emomusic, emopia, mirex, vgmidi
 from emo.encoders.base import Encoder, Rows
@@ -55,6 +56,7 @@ def recordings(progress: Progress) -> list[Example]:
 
 
 def public(progress: Progress) -> list[Example]:
+    synth.soundfont()  # a missing one ends the job now, not after the recordings are embedded
     return [
         *recordings(progress),
         *augmentation.piano(emopia.load(progress)),
@@ -107,10 +109,16 @@ def affordable(encoder: Encoder, labels: Labels) -> np.ndarray:
     return labels.rated | (np.arange(len(labels.rated)) % (THINNING if brief else 1) == 0)
 
 
+def levels(examples: Iterable[Example]) -> np.ndarray:
+    return np.array([hearing.level(hearing.audible(example.clip())) for example in examples])
+
+
 def embed(encoder: Encoder, variants: Sequence[str], examples: Sequence[Example], progress: Progress) -> Rows:
     """(affordable examples, features) for each variant."""
     examples, found = list(compress(examples, affordable(encoder, labels_of(examples)))), []
     for n, example in enumerate(examples):
-        progress(n / len(examples), f"{encoder.name}: clip {n + 1} of {len(examples)}")
-        found.append(hearing.features(encoder, hearing.audible(example.clip()), variants))
+        progress(n / len(examples), f"clip {n + 1} of {len(examples)}")
+        clip = hearing.audible(example.clip())
+        hearing.level(clip)  # cached now, while the clip is decoded
+        found.append(hearing.features(encoder, clip, variants))
     return {name: np.stack([each[name] for each in found]) for name in variants}

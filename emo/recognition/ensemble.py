@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, ndtr, softmax
-from sklearn.linear_model import LinearRegression
+from scipy.special import ndtr
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import cross_val_predict
 
 from emo import affect
 from emo.recognition import scores
 from emo.recognition.head import Head
+from emo.recognition.regression import folds
 
 SHARE = 0.8  # of clips that the region should hold
 
@@ -27,7 +28,7 @@ class Panel:
         errors = (self.points(self.unseen) - self.labels.point)[self.labels.rated & ~self.labels.test]
         self.covariance = errors.T @ errors / len(errors) + 1e-6 * np.eye(2)
         self.shape = self.covariance * np.quantile(_reach(errors, self.covariance), SHARE)
-        self.mix = self._calibrate() if self.unseen.shape[2] > 2 else None
+        self.classifier = self._classifier() if self.unseen.shape[2] > 2 else None
 
     def _stack(self) -> tuple[np.ndarray, np.ndarray]:
         """Least squares with no negative weight. The sum is left free, since each head shrinks towards the mean."""
@@ -38,22 +39,26 @@ class Panel:
         ]
         return np.column_stack([fit.coef_ for fit in fits]), np.array([fit.intercept_ for fit in fits])
 
-    def _calibrate(self) -> np.ndarray:
-        """The weights under which the clusters are likeliest."""
+    def _classifier(self) -> LogisticRegression:
+        """From all that the heads say to the clusters, which their points help to tell apart."""
         rows = (self.labels.cluster >= 0) & ~self.labels.test
-        given, truth = self.unseen[:, rows, 2:], np.eye(len(affect.CLUSTERS))[self.labels.cluster[rows]]
+        return LogisticRegression(class_weight="balanced").fit(
+            _side_by_side(self.unseen[:, rows]), self.labels.cluster[rows]
+        )
 
-        def loss(mix: np.ndarray) -> tuple[float, np.ndarray]:
-            logs = log_softmax(np.tensordot(mix, given, 1), 1)
-            return -(truth * logs).sum(), np.tensordot(given, np.exp(logs) - truth)
-
-        return minimize(loss, np.ones(len(given)), jac=True, bounds=[(0, 20)] * len(given)).x
+    def _cluster_f1(self) -> float | None:
+        if self.classifier is None:
+            return None
+        known = self.labels.cluster >= 0
+        given, labels = _side_by_side(self.unseen[:, known]), self.labels[known]
+        found = cross_val_predict(self.classifier, given, labels.cluster, cv=folds(labels.group))
+        return scores.macro_f1(labels.cluster, found)
 
     def points(self, outputs: np.ndarray) -> np.ndarray:
         return ((outputs[..., :2] * self.weights[:, None]).sum(0) + self.offset).clip(-1, 1)
 
     def clusters(self, outputs: np.ndarray) -> np.ndarray | None:
-        return None if self.mix is None else softmax(np.tensordot(self.mix, outputs[..., 2:], 1), 1)
+        return None if self.classifier is None else self.classifier.predict_proba(_side_by_side(outputs))
 
     def covered(self) -> np.ndarray:
         """For each clip, whether its label lies in the region round its unseen answer."""
@@ -61,7 +66,9 @@ class Panel:
 
     @cached_property
     def accuracy(self) -> dict[str, Any]:
-        return scores.accuracy(self.labels, self.points(self.unseen), self.clusters(self.unseen), self.covered())
+        return scores.accuracy(self.labels, self.points(self.unseen), self.covered()) | {
+            "cluster_f1": self._cluster_f1()
+        }
 
 
 class Ensemble:
@@ -99,6 +106,10 @@ class Ensemble:
             for share, panel in zip(self.shares, self.panels, strict=True)
             for name, (valence, arousal) in zip(panel.names, panel.weights, strict=True)
         }
+
+
+def _side_by_side(outputs: np.ndarray) -> np.ndarray:
+    return np.hstack(list(outputs))
 
 
 def _reach(errors: np.ndarray, shape: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """From an encoder's name to an installed head."""
 
-import re
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +10,11 @@ from emo.encoders.base import Rows
 from emo.encoders.registry import Registry
 from emo.errors import EmoError
 from emo.paths import home_dir
-from emo.progress import Progress, quiet
+from emo.progress import Progress, part, quiet
 from emo.recognition import corpus, regression
 from emo.recognition.ensemble import Panel
 from emo.recognition.head import Head, file_name
 from emo.recognition.labels import Labels
-
-
-def layer(variant: str, family: str) -> int | None:
-    """The layer's number, if the variant is one of that family's layers."""
-    found = re.fullmatch(rf"{re.escape(family)}-(\d+)", variant)
-    return int(found[1]) if found else None
 
 
 def _best(features: Rows, labels: Labels) -> str:
@@ -42,26 +36,21 @@ def fit(
     path = home_dir() / file_name(encoder_name)
     path = path if out is None else Path(out) / path.name
     identity = encoder.identity  # weights that cannot be had end it here, before any data set is fetched
-
-    def stage(start: float, end: float) -> Progress:
-        return lambda share, text: progress(start + share * (end - start), text)
-
-    examples = corpus.public(stage(0, 0.1)) if labels is None else corpus.own(Path(labels), stage(0, 0.1))
+    reading = part(progress, 0, 0.1, "Data")
+    examples = corpus.public(reading) if labels is None else corpus.own(Path(labels), reading)
     truth = corpus.labels_of(examples)
-    variants = [name for name in encoder.variants if name == encoder_name or layer(name, encoder_name) is not None]
-    features = corpus.embed(encoder, variants, examples, stage(0.1, 0.95))
+    variants = [name for name in encoder.variants if f"{name}-".startswith(f"{encoder_name}-")]
+    features = corpus.embed(encoder, variants, examples, part(progress, 0.1, 0.85, encoder_name))
     progress(0.95, f"{encoder_name}: fitting")
     heard = corpus.affordable(encoder, truth)
     variant = _best(features, truth[heard])
     if not np.ptp(features[variant], axis=0).any():
         raise EmoError(f"{encoder_name}: hears no difference between the clips, so there is nothing to learn")
-    regressor, unseen = regression.fit(features[variant], truth, heard)
+    levels = corpus.levels(compress(examples, heard))
+    regressor, unseen = regression.fit(features[variant], levels, truth, heard)
     head = Head(encoder_name, variant, identity, regressor, truth, unseen)
     accuracy = Panel([head]).accuracy
-    try:
-        head.save(path, accuracy)
-    except OSError as error:
-        raise EmoError(f"{path}: cannot be written ({error.strerror})") from error
+    head.save(path, accuracy)
     progress(1, f"{encoder_name}: done")
     return {
         "encoder": encoder_name,

@@ -15,6 +15,13 @@ from emo.paths import checkpoint
 from emo.recognition.labels import Labels
 
 CLIPPED = 5.0  # deviations; a feature that is further out, in music unlike any in training, counts as this far
+# Encoders hear every clip at one level, and the level itself adds to arousal at a fixed rate. A fitted rate would be
+# steeper, and turning a song down by 12 dB would then move it by more than 0.1.
+AROUSAL_PER_DB, USUAL_DB, QUIETEST_DB = 0.006, -18.0, -45.0
+
+
+def lift(levels: np.ndarray) -> np.ndarray:
+    return AROUSAL_PER_DB * (levels.clip(QUIETEST_DB, 0) - USUAL_DB)
 
 
 def nearness(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -35,10 +42,12 @@ class Regressor:
     dual: np.ndarray  # (training clips, outputs)
     bias: np.ndarray  # (outputs,)
 
-    def __call__(self, features: np.ndarray) -> np.ndarray:
+    def __call__(self, features: np.ndarray, levels: np.ndarray) -> np.ndarray:
         """(clips, outputs): valence and arousal, then the clusters' scores if it learnt them."""
         x = ((features - self.mean) / self.scale).clip(-CLIPPED, CLIPPED)
-        return x @ self.linear + nearness(x @ self.basis, self.anchors) @ self.dual + self.bias
+        outputs = x @ self.linear + nearness(x @ self.basis, self.anchors) @ self.dual + self.bias
+        outputs[:, 1] += lift(levels)
+        return outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +55,7 @@ class Head:
     """With its answers for clips that it had not seen, from which any ensemble is weighted and measured."""
 
     name: str
-    variant: str  # what it reads: `name` itself, or the layer of it that validated best
+    variant: str  # what it reads: `name` itself, or the layer or variant of it that validated best
     identity: str  # the encoder's version and weights
     regressor: Regressor
     labels: Labels

@@ -21,6 +21,14 @@ def _seconds(clip: Clip) -> float:
     return float(known)
 
 
+def level(clip: Clip) -> float:
+    """The RMS level in dB of full scale."""
+    key = f"level/{clip.digest}"
+    if (known := cache.get(key)) is None:
+        cache.put(key, known := np.array(20 * np.log10(clip.sound[0].std())))
+    return float(known)
+
+
 def audible(clip: Clip) -> Clip:
     """`clip.audible()`, checked. A clip that was heard before is decoded only if an embedding of it is not cached."""
     key = f"audible/{clip.digest}"

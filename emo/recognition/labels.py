@@ -10,9 +10,18 @@ import numpy as np
 from emo.affect import quadrant_index
 from emo.audio import Clip
 
-SOURCES = ("emomusic", "mirex", "emopia", "vgmidi", "clash", "own")
-TRUST = np.array([[1, 1], [0.5, 0.2], [0.5, 0.3], [0.5, 0.2], [0.5, 0.2], [1, 1]])  # in each source's valence and arousal
-BALANCE = 0.5  # 0 weighs clips equally, 1 quadrants
+# The weight of each source's valence and arousal. Emomusic's ratings of arousal carry over to other music; those of
+# valence do not.
+TRUST = {
+    "emomusic": (1, 1),
+    "mirex": (0.3, 0.04),
+    "emopia": (0.7, 0.3),
+    "vgmidi": (0.4, 0.03),
+    "clash": (0.4, 0.03),
+    "own": (1, 1),
+}
+SOURCES = tuple(TRUST)
+BALANCE = (0.5, 0.0)  # for each axis: 0 weighs clips equally, 1 quadrants
 
 
 @dataclass(frozen=True)
@@ -51,10 +60,10 @@ class Labels:
         return self.of("emomusic", "own")
 
     def say(self) -> np.ndarray:
-        """(n, 2): each clip's weight in valence and in arousal. Within a source, rare quadrants count for more."""
+        """(n, 2): each clip's weight in valence and in arousal, with quadrants balanced within each source."""
         cell = self.source * 4 + quadrant_index(self.point)
         counts = np.bincount(cell[~self.test], minlength=4 * len(SOURCES)).clip(1)
-        rarity = counts[cell] ** -BALANCE
+        rarity = counts[cell, None] ** -np.array(BALANCE)
         for source in np.unique(self.source[~self.test]):
-            rarity[self.source == source] /= rarity[(self.source == source) & ~self.test].mean()
-        return rarity[:, None] * TRUST[self.source]
+            rarity[self.source == source] /= rarity[(self.source == source) & ~self.test].mean(0)
+        return rarity * np.array(list(TRUST.values()))[self.source]

@@ -31,7 +31,8 @@ def _listen(encoder: Encoder, names: Sequence[str], clip: Clip, skipped: dict[st
         return {}
     try:
         features = hearing.features(encoder, clip, [head.variant for head in heads])
-        return {head: head.regressor(features[head.variant][None]) for head in heads}
+        level = np.array([hearing.level(clip)])
+        return {head: head.regressor(features[head.variant][None], level) for head in heads}
     except Exception as error:  # whatever one network does, the others still have their say
         reason = str(error) if isinstance(error, EmoError) else f"{encoder.name}: failed ({error!r:.200})"
         skipped |= {head.name: reason for head in heads}

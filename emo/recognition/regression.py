@@ -7,14 +7,14 @@ from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 
 from emo.affect import CLUSTERS
-from emo.recognition.head import CLIPPED, Regressor, nearness
+from emo.recognition.head import CLIPPED, Regressor, lift, nearness
 from emo.recognition.labels import Labels
 
 FOLDS = 5
 COMPONENTS = 96
 WIDTH = 1.0  # the Gaussian kernel's squared width, in total variances of the components
 LINEAR = 0.5  # the linear kernel's weight beside it
-PENALTIES = (0.3, 1.0, 3.0)
+PENALTIES = (0.2, 0.5, 1.5)
 
 
 def folds(groups: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -45,8 +45,8 @@ def _solve(gram: np.ndarray, y: np.ndarray, say: np.ndarray, groups: np.ndarray)
     return dual, bias, tried[best]
 
 
-def fit(features: np.ndarray, labels: Labels, heard: np.ndarray) -> tuple[Regressor, np.ndarray]:
-    """A regressor of the clips outside the test splits, and `Head.unseen`. `features` are of the `heard` clips."""
+def fit(features: np.ndarray, levels: np.ndarray, labels: Labels, heard: np.ndarray) -> tuple[Regressor, np.ndarray]:
+    """A regressor of the clips outside the test splits, and `Head.unseen`, from the sound of the `heard` clips."""
     labels = labels[heard]
     train = ~labels.test
     scaler = StandardScaler().fit(features[train])
@@ -58,14 +58,16 @@ def fit(features: np.ndarray, labels: Labels, heard: np.ndarray) -> tuple[Regres
     gram = nearness(anchors, anchors) + x @ x.T * (LINEAR / x.shape[1])
 
     say, cluster = labels.say()[train], labels.cluster[train]
-    tasks = [(labels.point[train, axis, None], say[:, axis]) for axis in range(2)]
+    (valence, arousal), lifts = labels.point[train].T, lift(levels[train])
+    tasks = [(valence[:, None], say[:, 0]), ((arousal - lifts)[:, None], say[:, 1])]
     if (cluster >= 0).any():
         tasks.append((np.eye(len(CLUSTERS))[cluster], (cluster >= 0) * 1.0))
     solved = [_solve(gram, y, weights, labels.group[train]) for y, weights in tasks]
     dual, bias, answers = (np.hstack(part).astype(np.float32) for part in zip(*solved, strict=True))
     regressor = Regressor(mean, scale, basis, anchors, x.T @ dual * (LINEAR / x.shape[1]), dual, bias)
+    answers[:, 1] += lifts
     unseen = np.full((len(heard), len(bias)), np.nan, np.float16)
-    unseen[heard] = regressor(features)
+    unseen[heard] = regressor(features, levels)
     unseen[np.flatnonzero(heard)[train]] = answers
     return regressor, unseen
 

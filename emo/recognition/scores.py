@@ -35,17 +35,16 @@ def on_plane(truth: np.ndarray, points: np.ndarray) -> dict[str, float]:
     return r2(truth, points) | hits(quadrant_index(truth), quadrant_index(points))
 
 
-def accuracy(labels: Labels, points: np.ndarray, clusters: np.ndarray | None, covered: np.ndarray) -> dict[str, Any]:
+def accuracy(labels: Labels, points: np.ndarray, covered: np.ndarray) -> dict[str, Any]:
     """What a head or an ensemble reports of itself, from its answers for clips that it had not seen."""
     tested = labels.rated & labels.test
     rows = tested if tested.any() else labels.rated
-    known, piano = labels.cluster >= 0, labels.of("emopia") & labels.test
+    piano = labels.of("emopia") & labels.test
     right = quadrant_index(labels.point) == quadrant_index(points)
     return {
         "on": "Emomusic's test split" if tested.any() else "your labels, cross-validated",
         "clips": int(rows.sum()),
         **on_plane(labels.point[rows], points[rows]),
         "coverage": float(covered[rows].mean()),
-        "cluster_f1": None if clusters is None else macro_f1(labels.cluster[known], clusters[known].argmax(1)),
         "piano_accuracy": float(right[piano].mean()) if piano.any() else None,
     }

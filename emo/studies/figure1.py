@@ -3,6 +3,7 @@
 Emomusic is scored on its test split and the MIREX-like set in five folds by artist. Each task sees its own data only.
 """
 
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -20,11 +21,11 @@ from emo.affect import quadrant_index
 from emo.encoders.base import Encoder
 from emo.encoders.registry import Registry
 from emo.errors import EmoError
-from emo.progress import Progress, quiet
+from emo.progress import Progress, part, quiet
 from emo.recognition import corpus, scores
-from emo.recognition.fitting import layer
 from emo.recognition.labels import Labels
 from emo.recognition.regression import folds
+from emo.studies.markdown import table
 
 MODELS = ("svm", "mlp")
 METRICS = {
@@ -85,6 +86,12 @@ def measure(features: np.ndarray, labels: Labels) -> dict[str, dict[str, float]]
     return found
 
 
+def _layer(variant: str, family: str) -> int | None:
+    """The layer's number, if the variant is one of that family's layers."""
+    found = re.fullmatch(rf"{re.escape(family)}-(\d+)", variant)
+    return int(found[1]) if found else None
+
+
 def _at_hand(registry: Registry, encoder: Encoder) -> bool:
     return encoder.name in registry.default or not encoder.weights or bool(encoder.weights.find(encoder.name))
 
@@ -98,31 +105,31 @@ def run(registry: Registry, progress: Progress = quiet, encoders: Sequence[str] 
     examples = corpus.recordings(progress)
     labels, variants = corpus.labels_of(examples), []
     for n, encoder in enumerate(chosen):
-
-        def told(share: float, text: str, n: int = n) -> None:
-            progress((n + 0.8 * share) / len(chosen), text)
-
+        told = part(progress, n / len(chosen), 1 / len(chosen), encoder.name)
         try:
-            features = corpus.embed(encoder, encoder.variants, examples, told)
+            features = corpus.embed(encoder, encoder.variants, examples, part(told, 0, 0.8, "embedding"))
         except EmoError as error:
             not_measured[encoder.name] = str(error)
             continue
         own = labels[corpus.affordable(encoder, labels)]
         for i, name in enumerate(encoder.variants):
-            told(1 + i / len(features) / 4, f"{name}: fitting")
-            place = {"name": name, "family": encoder.name, "layer": layer(name, encoder.name)}
+            told(0.8 + 0.2 * i / len(features), f"fitting on {name}")
+            place = {"name": name, "family": encoder.name, "layer": _layer(name, encoder.name)}
             heard = {"listens": encoder.listens, "mirex_clips": int(own.of("mirex").sum())}
             variants.append(place | heard | measure(features[name], own))
     return {"models": list(MODELS), "metrics": METRICS, "variants": variants, "not_measured": not_measured}
 
 
 def report(result: dict[str, Any]) -> str:
-    lines = ["Each cell is SVM / MLP.", "", f"| Encoder | Hears | {' | '.join(result['metrics'].values())} |"]
-    lines.append("|---" * (len(result["metrics"]) + 2) + "|")
-    for variant in result["variants"]:
-        cells = (" / ".join(f"{variant[model][key]:.2f}" for model in result["models"]) for key in result["metrics"])
-        hears = f"{variant['listens']:g} s" if variant["listens"] else "all"
-        lines.append(f"| {variant['name']} | {hears} | {' | '.join(cells)} ({variant['mirex_clips']} clips) |")
-    return "\n".join(
-        [*lines, "", *(f"- {name} is not measured: {why}" for name, why in result["not_measured"].items())]
-    )
+    rows = [
+        [
+            variant["name"],
+            f"{variant['listens']:g} s" if variant["listens"] else "all",
+            *(" / ".join(f"{variant[model][key]:.2f}" for model in result["models"]) for key in result["metrics"]),
+            variant["mirex_clips"],
+        ]
+        for variant in result["variants"]
+    ]
+    header = ["Encoder", "Hears", *result["metrics"].values(), "MIREX-like clips"]
+    absent = (f"- {name} is not measured: {why}" for name, why in result["not_measured"].items())
+    return "\n".join(["Each cell is SVM / MLP.", "", table(header, rows), "", *absent])

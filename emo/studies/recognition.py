@@ -1,4 +1,4 @@
-"""The default ensemble against its targets: the test split, folds by artist, unseen kinds of music, and changed files."""
+"""The default ensemble against its targets: the test split, folds by artist, other music, and changed files."""
 
 import tempfile
 from collections.abc import Sequence
@@ -13,20 +13,21 @@ from emo.affect import MOODS, quadrant_index
 from emo.audio import Clip
 from emo.encoders.base import Rows
 from emo.encoders.registry import Registry
-from emo.progress import Progress, quiet
+from emo.progress import Progress, part, quiet
 from emo.recognition import corpus, hearing, recognize, regression, scores
 from emo.recognition.ensemble import Panel
 from emo.recognition.head import Head, installed
 from emo.recognition.labels import Labels
+from emo.studies.markdown import table
 
 CLEAR = 0.2  # a mood word counts as a quadrant if it lies at least this far from both axes
 CHANGED_SECONDS = 15
 
 
-def _refitted(features: Rows, labels: Labels, hidden: np.ndarray) -> Panel:
+def _refitted(features: Rows, levels: np.ndarray, labels: Labels, hidden: np.ndarray) -> Panel:
     """The whole recipe again without the hidden clips: heads, penalties, weights and region."""
     labels = replace(labels, test=hidden)
-    fits = {name: regression.fit(x, labels, np.ones(len(x), bool)) for name, x in features.items()}
+    fits = {name: regression.fit(x, levels, labels, np.ones(len(x), bool)) for name, x in features.items()}
     return Panel([Head(name, name, "", regressor, labels, unseen) for name, (regressor, unseen) in fits.items()])
 
 
@@ -47,12 +48,12 @@ def _unseen_music(labels: Labels, points: np.ndarray) -> dict[str, Any]:
     return {name: _quadrants(labels.point[chosen], points[chosen]) for name, chosen in rows.items()}
 
 
-def _cross_validated(features: Rows, labels: Labels, progress: Progress) -> dict[str, Any]:
+def _cross_validated(features: Rows, levels: np.ndarray, labels: Labels, progress: Progress) -> dict[str, Any]:
     count = len(labels.point)
     points, clusters, covered = np.zeros((count, 2)), np.zeros(count, int), np.zeros(count, bool)
     for n, (_, rows) in enumerate(regression.folds(labels.group)):
         progress(0.5 + n / 20, f"Fold {n + 1}")
-        panel = _refitted(features, labels, np.isin(np.arange(count), rows))
+        panel = _refitted(features, levels, labels, np.isin(np.arange(count), rows))
         points[rows], covered[rows] = panel.points(panel.unseen)[rows], panel.covered()[rows]
         clusters[rows] = np.asarray(panel.clusters(panel.unseen))[rows].argmax(1)
     known = labels.cluster >= 0
@@ -99,14 +100,17 @@ def run(registry: Registry, progress: Progress = quiet, changed_clips: int = 8) 
     heads, examples = [installed(name) for name in names], corpus.public(progress)
     labels = corpus.labels_of(examples)
     features = {}
-    for head in heads:
+    for n, head in enumerate(heads):
         encoder = registry.family(head.name)
-        found = corpus.embed(encoder, [head.variant], examples, lambda share, text: progress(share / 2, text))
+        found = corpus.embed(
+            encoder, [head.variant], examples, part(progress, n / 2 / len(heads), 1 / 2 / len(heads), head.name)
+        )
         features[head.name] = found[head.variant]
-    result: dict[str, Any] = {"encoders": names, "test": _refitted(features, labels, labels.test).accuracy}
-    result["folds"] = _cross_validated(features, labels, progress)
+    levels = corpus.levels(examples)
+    result: dict[str, Any] = {"encoders": names, "test": _refitted(features, levels, labels, labels.test).accuracy}
+    result["folds"] = _cross_validated(features, levels, labels, progress)
     progress(0.75, "Fitting on Emomusic alone")
-    alone = _refitted(features, labels, labels.test | ~labels.of("emomusic"))
+    alone = _refitted(features, levels, labels, labels.test | ~labels.of("emomusic"))
     result["emomusic_alone"] = _unseen_music(labels, alone.points(alone.unseen))
     progress(0.8, "Changing files")
     tested = [example for example in examples if example.test and example.source == "emomusic"]
@@ -115,17 +119,22 @@ def run(registry: Registry, progress: Progress = quiet, changed_clips: int = 8) 
 
 
 def report(result: dict[str, Any]) -> str:
-    test, folds = result["test"], result["folds"]
-    lines = [f"The ensemble of {', '.join(result['encoders'])}.", "", "| Measure | Result |", "|---|---|"]
-    for name, each in (("Emomusic's test split", test), ("Five folds by artist", folds)):
-        lines.append(f"| {name}: R² of valence / arousal | {each['valence_r2']:.3f} / {each['arousal_r2']:.3f} |")
-        lines.append(f"| {name}: clips in the 80% region | {each['coverage']:.1%} |")
-    lines.append(f"| MIREX-like macro F1, five folds by artist | {folds['cluster_f1']:.3f} |")
+    folds, targets = result["folds"], []
+    for name, each in (("Emomusic's test split", result["test"]), ("Five folds by artist", folds)):
+        targets.append([f"{name}: R² of valence / arousal", f"{each['valence_r2']:.3f} / {each['arousal_r2']:.3f}"])
+        targets.append([f"{name}: clips in the 80% region", f"{each['coverage']:.1%}"])
+    targets.append(["MIREX-like macro F1, five folds by artist", f"{folds['cluster_f1']:.3f}"])
     for name, move in result["moves"].items():
-        lines.append(f"| Move as {name}, mean / most | {move['mean']:.3f} / {move['most']:.3f} |")
-    keys = ("unweighted_accuracy", *MOODS, "valence_r", "arousal_r")
-    lines += ["", f"| Clips | Trained on | Mean | {' | '.join(MOODS)} | Valence r | Arousal r |", "|---" * 9 + "|"]
-    for source in folds["quadrants"]:
-        for trained, table in (("Emomusic alone", result["emomusic_alone"]), ("everything", folds["quadrants"])):
-            lines.append(f"| {source} | {trained} | {' | '.join(f'{table[source][key]:.2f}' for key in keys)} |")
-    return "\n".join(lines)
+        targets.append([f"Move as {name}, mean / most", f"{move['mean']:.3f} / {move['most']:.3f}"])
+    found = [
+        [source, trained, *(each[source][key] for key in ("unweighted_accuracy", *MOODS, "valence_r", "arousal_r"))]
+        for source in folds["quadrants"]
+        for trained, each in (("Emomusic alone", result["emomusic_alone"]), ("everything", folds["quadrants"]))
+    ]
+    return "\n\n".join(
+        [
+            f"The ensemble of {', '.join(result['encoders'])}.",
+            table(["Measure", "Result"], targets),
+            table(["Clips", "Trained on", "Mean", *MOODS, "Valence r", "Arousal r"], found),
+        ]
+    )
