@@ -16,6 +16,7 @@ import numpy as np
 import soundfile
 
 from emo import fad, notes, synth
+from emo.audio import Clip
 from emo.compute import pick_device
 from emo.encoders.registry import Registry
 from emo.fad.comparison import judge
@@ -25,8 +26,8 @@ from emo.fad.statistics import Accumulator, Measured
 ROOT = Path(__file__).parents[1]
 RUNS = (  # encoders, files on each side, seconds
     (["w2v2-base"], 5, 10),
-    (["w2v2-base", "w2v2-base-3", "w2v2-base-6", "w2v2-base-9"], 5, 10),
-    (["cdpam-acoustic", "cdpam-content"], 2, 3),
+    (["w2v2-base", "w2v2-base-3", "w2v2-base-6", "w2v2-base-9"], 3, 6),
+    (["cdpam-acoustic", "cdpam-content"], 2, 2),
 )
 clock = time.perf_counter
 rng = np.random.default_rng(0)
@@ -66,8 +67,9 @@ def beside_fadtk(registry: Registry, work: Path, small: bool) -> Iterator[str]:
         jobs.append({"job": "distance", "file": work / f"{size}.npz", "repeats": 2})
     runs = [(RUNS[0][0], 2, 2)] if small else RUNS
     for encoders, _, _ in runs:  # while the cache that holds the weights is still the user's
-        registry.family(encoders[0]).load()
-        _ = registry.family(encoders[0]).identity
+        encoder = registry.family(encoders[0])
+        encoder.load()
+        _ = encoder.identity, encoder.samples(Clip.from_samples(rng.normal(size=8000), 8000))  # imports are not timed
     for n, (encoders, count, seconds) in enumerate(runs):
         sides = [piano(work / f"{side}{n}", count, seconds) for side in "ab"]
         os.environ["EMO_CACHE"] = str(work / f"cache{n}")

@@ -213,7 +213,7 @@ def test_the_references_match_todays_encoders_and_name_the_nearest_emotion(compa
 
 
 def test_real_clips_are_found_inside_their_reference(compare, sample):
-    results = compare(sample / "Q1", "emomusic")
+    results = compare(sample / "Q1", "emomusic", encoders=None)
     assert [result["shared"] for result in results] == [5, 0, 0, 0]
     assert fad.nearest(results)["Q1"][0] == "emomusic-Q1"
     assert results[2]["distinguishable"]
@@ -223,6 +223,22 @@ def test_the_papers_tables_bear_out_its_findings_and_their_reverse_does_not():
     for table in tables12.PAPER.values():
         assert all(tables12.findings(table).values())
         assert not any(tables12.findings({pair: -value for pair, value in table.items()}).values())
+
+
+def test_the_references_are_not_replaced_by_incomplete_ones(registry, tune, tmp_path, monkeypatch):
+    groups = {name: [tune("bright", 2)] for name in ("Q1", "Q2", "Q3", "Q4")}
+    monkeypatch.setattr(corpora, "emomusic_quadrants", lambda progress: groups)
+    monkeypatch.setattr(corpora, "emopia_quadrants", lambda progress: groups)
+    corpora.build_references(registry, tmp_path, QUICK)
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.npz")}
+    whole = fad.save_statistics(registry, corpora.as_sets(groups)[0], tmp_path / "whole.npz", QUICK)
+    found = fad.compare(registry, fad.open_sets([next(iter(before)), tmp_path / "whole.npz"], tmp_path))
+    assert (len(before), whole["count"], found[0]["scale_free"]) == (8, 1, pytest.approx(0, abs=1e-5))
+    groups["Q1"] = [tune("dark", 2)]
+    groups["Q4"].append(Clip.from_samples(np.zeros(16000), 16000, "gap"))
+    with pytest.raises(EmoError, match="left as they are: gap: silent"):
+        corpora.build_references(registry, tmp_path, QUICK)
+    assert all(file.read_bytes() == content for file, content in before.items())
 
 
 def test_a_callers_clips_are_not_left_holding_their_samples(registry, tune, passes):

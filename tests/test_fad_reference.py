@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 import soundfile
 
-from emo import fad
+from emo import cache, fad
 from emo.fad.distance import Gaussian, frechet
 
 PYTHON = Path(__file__).parents[1] / ".venv-reference/bin/python"
 SHAPES = {"small": (600, 128), "wide": (1500, 512), "few-rows": (300, 512)}
-ENCODERS = ["w2v2-base", "w2v2-base-6", "cdpam-acoustic"]
+ENCODERS = ["w2v2-base", "w2v2-base-6", "cdpam-acoustic", "cdpam-content"]
 
 pytestmark = [pytest.mark.reference, pytest.mark.skipif(not PYTHON.exists(), reason="needs tests/reference/setup.sh")]
 
@@ -31,9 +31,11 @@ def both(tmp_path_factory, registry, tune):
     for kind in ("bright", "dark"):
         (root / kind).mkdir()
         for seed in range(2):
-            soundfile.write(root / kind / f"{seed}.wav", *tune(kind, 2.5, seed).sound)
+            soundfile.write(root / kind / f"{seed}.wav", *tune(kind, 2, seed).sound)
     sets = fad.open_sets([root / "bright", root / "dark"], root)
-    (result,) = fad.compare(registry, sets, ENCODERS)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cache, "get", lambda key: None)  # today's encoders, not the rows that an earlier run left
+        (result,) = fad.compare(registry, sets, ENCODERS)
     ours["audio"] = {name: own["fad"] for name, own in result["encoders"].items()}
     for music in sets:
         fad.save_statistics(registry, music, root / f"{music.name}.npz", ENCODERS)
