@@ -83,10 +83,10 @@ class _Network(nn.Module):
         pieces = []
         for start in range(0, len(samples) - SPAN + 1, PIECE):
             frames = samples[start : start + PIECE + SPAN - HOP].unfold(0, 10, 5)
-            x = F.gelu(F.linear(frames, kernel, bias))
+            x = F.gelu(F.linear(frames, kernel, bias))[None, None].movedim(3, 1)  # channels last is the fastest layout
             for weight in self.convs.parameters():
-                x = F.gelu(F.linear(x.unfold(0, weight.shape[2], 2).mT.flatten(1), weight.mT.flatten(1)))
-            pieces.append(x)
+                x = F.gelu(F.conv2d(x, weight.mT[:, None].movedim(3, 1), stride=(1, 2)))
+            pieces.append(x[0, :, 0].T)
         return torch.cat(pieces)
 
     def states(self, features: torch.Tensor) -> Iterator[torch.Tensor]:
