@@ -31,6 +31,9 @@ class Cache:
         self.layers = list(torch.empty(layers, batch, 2 * width // HEAD, context, HEAD))
         self.length = 0
 
+    def keep(self, rows: Tensor) -> None:
+        self.layers = [layer[rows] for layer in self.layers]
+
     def extended(self, layer: int, new: Tensor) -> Tensor:
         so_far = self.layers[layer][:, :, : self.length + new.shape[2]]
         so_far[:, :, self.length :] = new

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import uniform_filter1d
 from scipy.stats import rankdata
 
 from emo import cache
 from emo.datasets import emopia, lakh, pianos, vgmidi
 from emo.errors import EmoError
 from emo.generation.batches import STYLES, Piece
-from emo.generation.labeller import Labeller, attributes
+from emo.generation.labeller import SPAN, Labeller, attributes
 from emo.generation.tokens import tidy
 from emo.notes import read_midi
 from emo.progress import Progress, quiet
@@ -78,18 +80,33 @@ def piano(progress: Progress = quiet) -> Corpus:
     return Corpus(pieces, labeller.bits(labeller.typical))
 
 
+def _ranks(values: ArrayLike) -> np.ndarray:
+    return rankdata(values) / np.size(values) * 2 - 1
+
+
 def band(progress: Progress = quiet) -> Corpus:
-    """Valence is Spotify's. Arousal joins Spotify's energy with the paper's measure, the density of notes."""
+    """Valence is Spotify's. Arousal joins Spotify's energy with the paper's measure, the density of notes.
+
+    Density and velocity are taken around each second: a label that never changes within a song cannot steer.
+    """
     songs = lakh.load(progress)
     found = [(songs[i], notes) for i, notes in _read([song.path for song in songs], True, progress)]
-    density = [len(notes) / (np.ptp(notes["start"]) + 1) for _, notes in found]
-    arousal = rankdata([song.energy for song, _ in found]) + rankdata(density)
-    points = rankdata([[song.valence for song, _ in found], arousal], axis=1).T / len(found) * 2 - 1
+    seconds = [notes["start"].astype(int) for _, notes in found]
+    sizes = [second[-1] + 1 for second in seconds]
+
+    def around(weights: Sequence[np.ndarray | None]) -> np.ndarray:
+        totals = (np.bincount(*pair).astype(float) for pair in zip(seconds, weights, strict=True))
+        return np.concatenate([uniform_filter1d(total, SPAN) for total in totals])
+
+    density = around([None] * len(found))
+    velocity = around([notes["velocity"] for _, notes in found]) / (density + 1e-3)
+    valence, energy = (
+        np.repeat(_ranks([getattr(s, label) for s, _ in found]), sizes) for label in ("valence", "energy")
+    )
+    arousal = _ranks(energy + 2 * _ranks(density) + _ranks(velocity))
+    points = np.split(np.column_stack([valence, arousal]), np.cumsum(sizes)[:-1])
     return Corpus(
-        [
-            Piece(notes, _each_second(notes, point), "lakh", _held_out(song.title))
-            for (song, notes), point in zip(found, points, strict=True)
-        ]
+        [Piece(notes, own, "lakh", _held_out(s.title)) for (s, notes), own in zip(found, points, strict=True)]
     )
 
 

@@ -1,6 +1,7 @@
 """What each shipped generator is trained on and from, and training on a user's own files."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from emo.progress import Progress, quiet
 class Recipe:
     config: Config
     base: str | None  # the generator whose weights it starts from
-    shares: dict[str, float]
+    shares: Mapping[str, float]
     schedule: Schedule
 
 
@@ -34,7 +35,7 @@ RECIPES = {
     "piano": Recipe(Config(), "backbone", _TUNING, _TUNE),
     "midiemo": Recipe(Config("midiemo"), "backbone", _TUNING, _TUNE),
     "emogen": Recipe(Config("emogen"), "backbone", _TUNING, _TUNE),
-    "band": Recipe(Config(band=True, context=384), "backbone", {"lakh": 1}, Schedule(1200, 2.5e-3, hold=0.3, batch=8)),
+    "band": Recipe(Config(band=True, context=384), "backbone", {"lakh": 1}, Schedule(900, 2.5e-3, hold=0.3, batch=8)),
 }
 
 

@@ -14,23 +14,30 @@ from emo.notes import NOTE
 
 TICK = 0.05  # seconds between the times at which the path is read
 LONGEST_GAP = 1.6
+UNHURRIED = 60  # a piece of fewer seconds than this winds down faster, in proportion
 MOST_NOTES_A_SECOND = 120
-RECENT, OFTEN = 40, 5
+CYCLING = 40  # this many notes that go round one short cycle are a rut
 CPU = torch.device("cpu")
 _KEYS = SIZES[PART] * SIZES[PITCH]
-_LATER = np.arange(8, RECENT)
+_LATER = np.arange(8 - CYCLING, 0)
 _EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 to 8 notes before
 
 
 @dataclass(frozen=True)
 class Taste:
-    guidance: tuple[float, ...] = (1.5, 1.0, 1.5, 1.5, 1.5)  # for each field; 1 is none
-    temperature: tuple[float, ...] = (0.9, 1.0, 0.95, 0.95, 0.9)
+    guidance: tuple[float, ...] = (1.3, 1.0, 2.5, 1.5, 1.7)  # for each field; 1 is none
+    temperature: tuple[float, ...] = (0.76, 1.0, 0.78, 1.0, 0.9)
+    warming: float = 0.17  # the share by which temperatures rise with arousal: slow music shows a stray note more
     least: float = 0.02  # a class less likely than this share of the likeliest is never drawn
-    boredom: float = 0.5  # the log-odds that a pitch loses for each use past OFTEN among the last RECENT notes
+    boredom: float = 0.4  # the log-odds that a pitch loses for each use past `often` in the last `memory` notes
+    often: int = 5
+    memory: int = 40
 
 
-TASTE = Taste()
+TASTES = {
+    "piano": Taste(),
+    "band": Taste((2.5, 2.0, 2.0, 2.0, 2.0), (0.85, 1.0, 0.9, 1.0, 0.9), warming=0, boredom=0.3, often=9, memory=160),
+}
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,7 @@ class _Pieces:
         times = np.arange(0, until.max() + 2 * GAPS[-1], TICK)
         tables = [self._controls(model, request, times) for request in requests]
         self.controls = {name: np.stack([table[name] for table in tables]) for name in tables[0]}
+        self.heard = self.controls.pop("heard")
         self.alive = np.arange(len(requests))
         first = requests[0]
         opening = first.opening[-model.config.context * 5 // 8 :]
@@ -83,14 +91,17 @@ class _Pieces:
     @staticmethod
     def _controls(model: Model, request: Request, times: np.ndarray) -> dict[str, np.ndarray]:
         points, known = request.points(times), times >= request.path[0, 0] - TICK
-        minor = request.minor(model.conditioning.heard(points, request.wgt_q))
+        heard = model.conditioning.heard(points, request.wgt_q)
+        minor = request.minor(heard)
+        haste = max(UNHURRIED / (request.seconds - request.path[0, 0]), 1)
         if request.foreign:
             minor = np.where(known, minor, tokens.key(request.opening[-256:])[1])
         return {
             "emotion": model.conditioning.control(points, request.wgt_q),
+            "heard": heard,
             "known": known,
             "minor": minor.astype(int),
-            "ending": countdown(request.seconds - 1.5 - times),
+            "ending": countdown((request.seconds - 1.5 - times) * haste),
         }
 
     def inputs(self, count: int) -> Inputs:
@@ -104,15 +115,18 @@ class _Pieces:
         clock = np.stack([np.broadcast_to(np.arange(span.start, span.stop), onsets.shape), onsets], -1)
         return Inputs.of(CPU, self.tokens[rows, span], clock=clock, style=np.full_like(ticks, self.style), **controls)
 
-    def overused(self) -> np.ndarray:
+    def arousal(self) -> np.ndarray:
+        return self.heard[self.alive, (self.onsets[self.alive, self.size - 1] / TICK).astype(int), 1]
+
+    def overused(self, taste: Taste) -> np.ndarray:
         """(living, parts, pitches): how far each key is in a rut, by its many uses or as the next of a short cycle."""
-        recent = self.tokens[self.alive, max(self.size - RECENT, 0) : self.size]
+        recent = self.tokens[self.alive, max(self.size - taste.memory, 0) : self.size]
         keys = np.minimum(recent[..., PART] * SIZES[PITCH] + recent[..., PITCH], _KEYS)  # START is no key
         uses = np.bincount((keys + (_KEYS + 1) * np.arange(len(keys))[:, None]).ravel(), None, (_KEYS + 1) * len(keys))
-        excess = np.maximum(uses.reshape(len(keys), -1) - OFTEN, 0)
-        if keys.shape[1] == RECENT:
+        excess = np.maximum(uses.reshape(len(keys), -1) - taste.often, 0)
+        if keys.shape[1] >= CYCLING:
             rows, periods = (keys[:, _EARLIER] == keys[:, None, _LATER]).all(-1).nonzero()
-            excess[rows, keys[rows, -1 - periods]] += RECENT
+            excess[rows, keys[rows, -1 - periods]] += CYCLING
         excess[:, : SIZES[PITCH]] = 0  # drums repeat by nature
         return excess[:, :-1].reshape(len(keys), SIZES[PART], -1)
 
@@ -132,36 +146,46 @@ def _first_gaps(request: Request) -> np.ndarray:
     return (least <= GAPS) & (max(most, least + 0.05) >= GAPS)
 
 
-def _draw(logits: np.ndarray, costs: np.ndarray | float, field: int, dice: np.ndarray, taste: Taste) -> np.ndarray:
-    guided, free = logits.reshape(2, len(dice), -1)
-    score = (free + taste.guidance[field] * (guided - free) - costs) / taste.temperature[field]
-    odds = np.exp(score - score.max(1, keepdims=True))
-    total = (odds * (odds >= taste.least)).cumsum(1)
-    return (total <= dice[:, None] * total[:, -1:]).sum(1)
+def _odds(score: np.ndarray, temperature: np.ndarray, least: float) -> np.ndarray:
+    odds = np.exp((score - score.max(1, keepdims=True)) / temperature)
+    return odds * (odds >= least)
+
+
+def _gap_odds(score: np.ndarray, temperature: np.ndarray, least: float) -> np.ndarray:
+    """Sharpening steadies the pulse. It leaves the chance of a gap of 0 alone, or chords would swell."""
+    plain = np.exp(score - score.max(1, keepdims=True))
+    moving = _odds(np.maximum(score[:, 1:], -1e9), temperature, least)
+    return np.hstack([plain[:, :1], moving * (plain[:, 1:].sum(1) / moving.sum(1))[:, None]])
 
 
 def _next_notes(
-    model: Model, state: torch.Tensor, gaps: np.ndarray, keys: np.ndarray, dice: np.ndarray, taste: Taste
+    model: Model, state: torch.Tensor, costs: dict[int, np.ndarray], arousal: np.ndarray, dice: np.ndarray, taste: Taste
 ) -> np.ndarray:
-    """`gaps` and `keys` are the log-odds that each gap, and each part's pitches, lose."""
-    notes = np.full(dice.shape, PIANO)
+    """`costs` holds the log-odds that each gap, and each part's pitches, lose."""
+    notes, warmth = np.full(dice.shape, PIANO), 1 + taste.warming * arousal[:, None]
     for index in range(len(SIZES)):
         if index:
             state = model.after(state, index - 1, torch.from_numpy(np.concatenate([notes[:, index - 1]] * 2)))
-        if index != PART or model.config.band:
-            logits = model.logits(state, index).numpy()
-            costs = gaps if index == GAP else keys[np.arange(len(keys)), notes[:, PART]] if index == PITCH else 0.0
-            notes[:, index] = _draw(logits, costs, index, dice[:, index], taste)
+        if index == PART and not model.config.band:
+            continue
+        guided, free = model.logits(state, index).numpy().reshape(2, len(dice), -1)
+        cost = costs[PITCH][np.arange(len(dice)), notes[:, PART]] if index == PITCH else costs.get(index, 0)
+        score = free + taste.guidance[index] * (guided - free) - cost
+        total = (_gap_odds if index == GAP else _odds)(score, taste.temperature[index] * warmth, taste.least).cumsum(1)
+        notes[:, index] = (total <= dice[:, index, None] * total[:, -1:]).sum(1)
     return notes
 
 
 @torch.inference_mode()
-def sample(model: Model, requests: Sequence[Request], until: Sequence[float], taste: Taste = TASTE) -> list[np.ndarray]:
+def sample(
+    model: Model, requests: Sequence[Request], until: Sequence[float], taste: Taste | None = None
+) -> list[np.ndarray]:
     """The new notes of each request that begin before its `until`, always in whole chords.
 
     Only a lone request may have an opening.
     """
     stop, context = np.asarray(until, float), model.config.context
+    taste = taste or TASTES["band" if model.config.band else "piano"]
     pieces = _Pieces(model, requests, stop)
     dice = [np.random.default_rng([request.seed, 2, request.salt]) for request in requests]
     sounding = np.arange(SIZES[PITCH]) + np.array([[request.tonic] for request in requests])
@@ -178,14 +202,19 @@ def sample(model: Model, requests: Sequence[Request], until: Sequence[float], ta
         else:
             gaps &= _first_gaps(requests[0])
         thrown = np.array([dice[row].random(len(SIZES)) for row in pieces.alive])
-        keys = unplayable[pieces.alive] + taste.boredom * pieces.overused()
-        pieces.append(_next_notes(model, state, np.where(gaps, 0, np.inf), keys, thrown, taste))
+        costs = {
+            GAP: np.where(gaps, 0, np.inf),
+            PITCH: unplayable[pieces.alive] + taste.boredom * pieces.overused(taste),
+        }
+        pieces.append(_next_notes(model, state, costs, pieces.arousal(), thrown, taste))
         over = (pieces.onsets[:, pieces.size - 1] >= stop) | (pieces.size > most)
         sizes[over & (sizes == 0)] = pieces.size - 1
+        if over[pieces.alive].any():
+            cache.keep(torch.from_numpy(np.tile(~over[pieces.alive], 2)))
+            pieces.alive = pieces.alive[~over[pieces.alive]]
         count = 1
         if cache.length == context:  # start again from the latest half, as a training window does
-            pieces.alive, count = np.flatnonzero(sizes == 0), context // 2
-            cache = model.new_cache(2 * len(pieces.alive))
+            cache, count = model.new_cache(2 * len(pieces.alive)), context // 2
     return [
         tokens.decode(pieces.tokens[row, pieces.given : size], request.tonic, pieces.onsets[row, pieces.given - 1])
         for row, (request, size) in enumerate(zip(requests, sizes, strict=True))

@@ -7,7 +7,7 @@ import numpy as np
 from emo.affect import CENTRES
 from emo.generation import library
 from emo.generation.pieces import compose
-from emo.generation.sampling import TASTE, Request, Taste
+from emo.generation.sampling import Request, sample
 
 BATCH = 32
 
@@ -21,9 +21,13 @@ def at_points(points: np.ndarray, wgt_q: float, seconds: float, first_seed: int)
     return [Request(np.array([[0, *point]]), wgt_q, first_seed + n, seconds) for n, point in enumerate(points)]
 
 
-def made(model: str, requests: Sequence[Request], taste: Taste = TASTE) -> list[np.ndarray]:
-    """The notes of each. Pieces of like arousal have a like number of notes, so they go in one batch."""
+def made(model: str, requests: Sequence[Request], until: float | None = None) -> list[np.ndarray]:
+    """The notes of each whole piece, or those before `until`. Those of like arousal, so of like size, go together."""
     order = sorted(range(len(requests)), key=lambda n: requests[n].path[-1, 2])
-    batches = ([requests[n] for n in order[start : start + BATCH]] for start in range(0, len(order), BATCH))
-    takes = [take for batch in batches for take in compose(library.load(model), batch, taste)]
-    return [takes[place].notes for place in np.argsort(order)]
+    generator, notes = library.load(model), []
+    for start in range(0, len(order), BATCH):
+        batch = [requests[n] for n in order[start : start + BATCH]]
+        notes += (
+            sample(generator, batch, [until] * len(batch)) if until else [t.notes for t in compose(generator, batch)]
+        )
+    return [notes[place] for place in np.argsort(order)]

@@ -35,16 +35,16 @@ def within(asked: np.ndarray, judged: np.ndarray) -> float:
     return float(np.sqrt(np.mean([judged[quadrants == q].var(0).sum() for q in range(4)])))
 
 
-def surfaces(pieces: Sequence[np.ndarray], quadrants: np.ndarray) -> dict[str, list[float]]:
+def surfaces(pieces: Sequence[np.ndarray], quadrants: np.ndarray) -> dict[str, list]:
     """Each statistic's mean in each quadrant."""
     each = [measures.surface(notes) for notes in pieces]
     return {name: [np.mean([own[name] for own in each], where=quadrants == q) for q in range(4)] for name in each[0]}
 
 
 def jumps(points: np.ndarray, first_seed: int) -> list[Request]:
-    """From the opposite point to each of these. The closing chord comes after all that is judged."""
+    """From the opposite point to each of these, in music without end."""
     paths = [np.array([[0, *-point], [JUMP, *-point], [JUMP, *point]]) for point in points]
-    return [Request(path, 0.5, first_seed + n, JUMP + 13) for n, path in enumerate(paths)]
+    return [Request(path, 0.5, first_seed + n, np.inf) for n, path in enumerate(paths)]
 
 
 def run(registry: Registry, progress: Progress = quiet, count: int = 100) -> dict[str, Any]:
@@ -56,9 +56,9 @@ def run(registry: Registry, progress: Progress = quiet, count: int = 100) -> dic
     points, near = spread(count, rng), spread(count, rng) * NEAR
     stages = iter(np.linspace(0, 1, 12))
 
-    def pieces(model: str, requests: list[Request]) -> list[np.ndarray]:
+    def pieces(model: str, requests: list[Request], until: float | None = None) -> list[np.ndarray]:
         progress(next(stages), f"Composing with {model}")
-        return made(model, requests)
+        return made(model, requests, until)
 
     ours = pieces("piano", at_points(points, 0.5, SECONDS, 0))
     result: dict[str, Any] = {"pieces": len(points), "real_clips": len(test)}
@@ -76,7 +76,7 @@ def run(registry: Registry, progress: Progress = quiet, count: int = 100) -> dic
         row["spread"] = within(points, judged)
         if not row["wgt_q"]:
             result["rank"] = [spearmanr(points[:, axis], judged[:, axis]).statistic for axis in range(2)]
-    steered = pieces("piano", jumps(points, 30_000))
+    steered = pieces("piano", jumps(points, 30_000), JUMP + 9)
     result["steering"] = {
         name: hits(points, heard([excerpt(notes, JUMP + start, length) for notes in steered]))
         for name, (start, length) in AFTER.items()

@@ -8,7 +8,7 @@ import numpy as np
 from emo.affect import QUADRANTS
 from emo.encoders.registry import Registry
 from emo.fad import compare, corpora
-from emo.notes import excerpt
+from emo.notes import released
 from emo.progress import Progress, part, quiet
 from emo.studies.batch import at_points, made, spread
 from emo.studies.markdown import table
@@ -27,8 +27,8 @@ PAPER = {
 def _generated(model: str, count: int) -> corpora.Groups:
     """Excerpts as long as the real ones, and like them without an ending."""
     seconds = corpora.EXCERPT_SECONDS
-    pieces = made(model, at_points(spread(count, np.random.default_rng(3)), 0.5, seconds + 13, 40_000))
-    clips = [notes_clip(excerpt(notes, 0, seconds), f"{model}-{n}", seconds) for n, notes in enumerate(pieces)]
+    pieces = made(model, at_points(spread(count, np.random.default_rng(3)), 0.5, np.inf, 40_000), seconds)
+    clips = [notes_clip(released(notes), f"{model}-{n}", seconds) for n, notes in enumerate(pieces)]
     return {name: clips[q * count : (q + 1) * count] for q, name in enumerate(QUADRANTS)}
 
 
