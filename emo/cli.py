@@ -78,6 +78,7 @@ def parser() -> argparse.ArgumentParser:
     sub = command("fit", "fit and install an encoder's head, the tracker or the FAD references")
     sub.add_argument("name", metavar="ENCODER|tracker|references|judge")
     sub.add_argument("--labels", type=Path, help="a CSV of file,valence,arousal: fit a head on your own audio")
+    encoders(sub)
 
     sub = command("train", "train and install a generator; a stopped run goes on where it was")
     sub.add_argument("name", help="backbone, piano, band, midiemo, emogen, or a new name with --labels")

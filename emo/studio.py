@@ -139,9 +139,14 @@ class Studio:
         from emo.fad import compare
 
         with tempfile.TemporaryDirectory() as folder:
-            results = compare(self.registry, _sets(sets, scratch or Path(folder)), encoders, progress)
-        for clip in (clip for result in results for clip in result["clips"] if scratch is None):
-            del clip["member"]
+            opened = _sets(sets, scratch or Path(folder))
+            results = compare(self.registry, opened, encoders, progress)
+        members = {each.name: each.members for each in opened}
+        for result in results:
+            for clip in result["clips"]:
+                place = clip.pop("member")
+                if scratch:
+                    clip["member"] = None if place is None else members[result[clip["set"]]][place]
         return results
 
     def save_statistics(

@@ -19,7 +19,7 @@ AudioBufferSourceNode.prototype.start = function (...given) { window.scheduled++
 AudioNode.prototype.connect = function (to) {
   if (to instanceof AudioDestinationNode) {
     const meter = connect.call(this, new AnalyserNode(this.context)), samples = new Float32Array(2048);
-    setInterval(() => { meter.getFloatTimeDomainData(samples); window.loudest = Math.max(window.loudest, ...samples); }, 50);
+    setInterval(() => { meter.getFloatTimeDomainData(samples); loudest = Math.max(loudest, ...samples); }, 50);
   }
   return connect.call(this, to);
 };

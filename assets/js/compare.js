@@ -63,7 +63,7 @@ export function create(_, tell) {
     const { pairs, nearest, leftOut, downloads } = state;
     if (!pairs) return fill(node, h("p", { class: "soft" }, "One zip with a folder for each emotion gives every pair. One set and a reference gives its nearest emotion."));
     fill(node,
-      Object.entries(nearest).map(([name, ranks]) => h("h2", {}, `${name} is nearest to ${withMood(ranks[0])}`)),
+      Object.entries(nearest).sort().map(([name, ranks]) => h("h2", {}, `${name} is nearest to ${withMood(ranks[0])} `, h("span", { class: "caption" }, "by the scale-free mean"))),
       pairs.length > 1 && heatMap(pairs, current, (pair) => show(state, pair)),
       details(current, play),
       leftOut.slice(0, 20).map((reason) => h("p", { class: "error" }, `Left out: ${reason}`)),

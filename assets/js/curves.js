@@ -33,13 +33,13 @@ export function createCurves(onSeek) {
   });
   return {
     node,
-    /** The first curve is the main one. The others have a `colour`, and perhaps a `dash`. */
-    show({ curves, seconds, from = 0, peaks, turns = [] }) {
+    /** The first curve is the main one. The others have a `colour`, and perhaps a `dash`. A lane spans ±`reach`. */
+    show({ curves, seconds, from = 0, peaks, turns = [], reach = 1 }) {
       [start, span] = [from, seconds - from];
-      const wave = peaks && area(peaks.map((_, i) => (seconds * i) / (peaks.length - 1)), peaks, peaks.map((peak) => -peak));
+      const wave = peaks && area(peaks.map((_, i) => (seconds * i) / (peaks.length - 1)), ...[1, -1].map((side) => peaks.map((peak) => side * reach * peak)));
       const lane = (axis) => [
-        h("span", { class: "caption" }, axis),
-        s("svg", { viewBox: `${from} -1 ${span} 2`, preserveAspectRatio: "none", role: "img", "aria-label": `${axis} over time` },
+        h("span", { class: "caption" }, `${axis}, ±${reach}`),
+        s("svg", { viewBox: `${from} ${-reach} ${span} ${2 * reach}`, preserveAspectRatio: "none", role: "img", "aria-label": `${axis} over time` },
           wave && s("path", { class: "wave", d: wave }),
           s("path", { class: "rule", d: `M${from},0H${seconds}` }),
           turns.map(({ time }) => s("path", { class: "turn", d: `M${time},-1V1` })),

@@ -37,7 +37,9 @@ export function create(_, tell) {
     const laid = boxes.filter((box) => box.checked && result.baselines?.[box.value]);
     const others = laid.map(({ value }) => ({ ...result.baselines[value], ...BASELINES[value], time: result.time }));
     const seconds = live ? Math.max(result.seconds, LIVE_SECONDS) : result.seconds;
-    curves.show({ curves: [result, ...others], seconds, from: live ? seconds - LIVE_SECONDS : 0, peaks, turns: result.turning_points });
+    const farthest = path.reduce((most, [, valence, arousal]) => Math.max(most, Math.abs(valence), Math.abs(arousal)), 0);
+    const reach = [0.5, 0.75].find((edge) => farthest + 0.15 < edge) ?? 1;
+    curves.show({ curves: [result, ...others], seconds, reach, from: live ? seconds - LIVE_SECONDS : 0, peaks, turns: result.turning_points });
   }
 
   function comet() {
@@ -70,7 +72,7 @@ export function create(_, tell) {
         error && h("p", { class: "error", role: "alert" }, error),
         result?.turning_points?.length > 0 && h("div", { class: "row" }, h("span", { class: "caption" }, "Turning points"),
           result.turning_points.map(({ time, change }) => button(`${clock(time)} ${change}`, () => seek(time), { class: "plain" }))),
-        result?.coverage && h("p", { class: "caption" }, `The band holds the listeners' mean rating ${percent(result.coverage)} of the time.`),
+        result?.coverage && h("p", { class: "caption" }, `The band is set to hold ${percent(result.coverage)} of listeners' mean ratings on Emomusic's clips. On whole songs it holds fewer.`),
         result?.skipped?.map((reason) => h("p", { class: "error" }, `Left out: ${reason}`)));
       comet();
     },

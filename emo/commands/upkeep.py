@@ -74,7 +74,7 @@ def fit(args: Namespace) -> None:
     registry = Studio(args.device).registry
     others = {
         "tracker": lambda progress: tracking.fit(registry, home_dir() / "tracker", progress),
-        "references": lambda progress: build_references(registry, home_dir(), progress=progress),
+        "references": lambda progress: build_references(registry, home_dir(), args.encoders, progress),
         "judge": fit_judge,
     }
     if args.labels and args.name in others:

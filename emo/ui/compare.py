@@ -1,6 +1,7 @@
 """The Compare tab."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import gradio as gr
@@ -68,7 +69,7 @@ def tab(jobs: Jobs) -> tuple[gr.File, gr.File]:
     with sides:
         a, b = _side(jobs, "Set A", "Joyful", encoders), _side(jobs, "Set B", "Sad", encoders)
     with gr.Row(equal_height=True):
-        choices = [(f"Also against {name}'s quadrants", name) for name in fad.CORPORA]
+        choices = [(f"Also {name}'s quadrants", name) for name in fad.CORPORA]
         reference = gr.Dropdown([("No reference", NO_REFERENCE), *choices], label="Reference", container=False)
         run, stop = gr.Button("Compare", variant="primary"), gr.Button("Stop", min_width=80, scale=0)
         shortcuts = {name: gr.Button(f"Example: {name.lower()}", size="sm") for name in EXAMPLES}
@@ -114,11 +115,12 @@ def tab(jobs: Jobs) -> tuple[gr.File, gr.File]:
 
         return shortcuts[name].click(telling(fill), None, [a, b], api_visibility="private", concurrency_limit=4)
 
+    starts: list[Callable] = [run.click, *(example(name).success for name in EXAMPLES)]
     running = [
         start(
             telling(compare), [a, b, reference, encoders], [view, members], api_visibility="private", **look.COMPARING
         )
-        for start in (run.click, *(example(name).success for name in EXAMPLES))
+        for start in starts
     ]
     stop.click(None, cancels=running, **look.PRIVATE)
     view.select(telling(play), members, player, trigger_mode="always_last", **look.PRIVATE)

@@ -22,7 +22,7 @@ POINTS = {
     for mood, (valence, arousal) in zip(MOODS, (1.6 * CENTRES).tolist(), strict=True)
 }
 SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist()} for name, arc in ARCS.items()}
-SET_SIZE, SET_SECONDS = 8, 10
+SET_SIZE, SET_SECONDS = 8, 12
 
 
 def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
@@ -41,7 +41,7 @@ def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
 
 
 async def pieces(jobs: Jobs, mood: str, seeds: Sequence[int | None]) -> list[str]:
-    """MIDI files of that mood."""
-    settings = POINTS[mood] | {"seconds": SET_SECONDS}
+    """MIDI files of that mood. Like the references' clips, they are excerpts with no ending."""
+    settings = POINTS[mood] | {"seconds": 120, "until": SET_SECONDS}
     takes = [await jobs.whole("generate", seed=seed, **settings) for seed in seeds]
     return [files.write(f"{take.name}.mid", await asyncio.to_thread(take.midi)) for take in takes]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
 import threading
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -68,4 +69,5 @@ def serve(
         prevent_thread_lock=True,
     )
     threading.Thread(target=_warm_up, args=(studio, not gpu), daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     app.block_thread()
