@@ -10,7 +10,7 @@ import torch
 from emo.audio import Clip
 from emo.encoders.registry import DEFAULT, Registry
 from emo.errors import EmoError
-from emo.paths import home_dir
+from emo.paths import CHECKPOINTS, home_dir
 from emo.recognition import fit, has_head, hearing, recognize
 from emo.recognition.head import installed
 from emo.studies.recognition import changes
@@ -44,7 +44,7 @@ def test_most_sample_clips_land_in_their_quadrant(registry, sample):
 
 
 def test_shipped_heads_kept_emomusics_test_split_out():
-    for name in (*DEFAULT, "w2v2-base", "cdpam-acoustic", "cdpam-content"):
+    for name in {*DEFAULT, *(file.stem for file in CHECKPOINTS.glob("heads/*.safetensors"))}:
         head = installed(name)
         heard = head.labels[np.isfinite(head.unseen[:, 0])]
         assert (heard.rated & heard.test).sum() == 125

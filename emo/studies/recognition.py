@@ -68,7 +68,7 @@ def _cross_validated(features: Rows, levels: np.ndarray, labels: Labels, progres
 def changes(clip: Clip, folder: Path) -> dict[str, Clip]:
     """The same music in other files. The stereo one pans a faint echo apart, which cancels in mono."""
     samples, rate = clip.sound
-    silence, side = np.zeros(int(3.27 * rate), np.float32), np.roll(samples, rate // 50) / 4
+    silence, side = np.zeros(int(3.23 * rate), np.float32), np.roll(samples, rate // 50) / 4
     mp3 = {"bitrate_mode": "CONSTANT", "compression_level": 0.77}  # 96 kbit/s
     files: dict[str, tuple[np.ndarray, dict[str, Any]]] = {
         "quieter.wav": (samples / 4, {}),
