@@ -12,16 +12,18 @@ from emo.generation.model import Model
 from emo.paths import CHECKPOINTS, checkpoint, home_dir
 
 SHIPPED = ("piano", "band", "midiemo", "emogen")
+_NAME = re.compile(r"\w[\w-]{0,59}")
 
 
 def model_file(name: str) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]{0,59}", name):
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise EmoError(f"a model's name has only letters, digits, _ and -, unlike {name!r:.60}")
     return f"generators/{name}.safetensors"
 
 
 def names() -> list[str]:
-    found = {file.stem for root in (CHECKPOINTS, home_dir()) for file in root.glob("generators/*.safetensors")}
+    files = (file for root in (CHECKPOINTS, home_dir()) for file in root.glob("generators/*.safetensors"))
+    found = {file.stem for file in files if _NAME.fullmatch(file.stem)}
     return [name for name in SHIPPED if name in found] + sorted(found - set(SHIPPED))
 
 

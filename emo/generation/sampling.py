@@ -16,8 +16,9 @@ TICK = 0.05  # seconds between the times at which the path is read
 LONGEST_GAP = 1.6
 UNHURRIED = 60  # a piece of fewer seconds than this winds down faster, in proportion
 MOST_NOTES_A_SECOND = 120
-CYCLING = 40  # this many notes that go round one short cycle are a rut
+CYCLING = 28  # this many notes that go round one short cycle are a rut
 CPU = torch.device("cpu")
+_MAJOR = np.isin(np.arange(SIZES[PITCH]) % 12, (4, 9)) * 1.0 - np.isin(np.arange(SIZES[PITCH]) % 12, (3, 8))
 _KEYS = SIZES[PART] * SIZES[PITCH]
 _LATER = np.arange(8 - CYCLING, 0)
 _EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 to 8 notes before
@@ -25,11 +26,12 @@ _EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 
 
 @dataclass(frozen=True)
 class Taste:
-    guidance: tuple[float, ...] = (1.3, 1.0, 2.5, 1.5, 1.7)  # for each field; 1 is none
-    temperature: tuple[float, ...] = (0.76, 1.0, 0.78, 1.0, 0.9)
+    guidance: tuple[float, ...] = (1.3, 1.0, 2.3, 1.5, 1.7)  # for each field; 1 is none
+    temperature: tuple[float, ...] = (0.77, 1.0, 0.74, 1.0, 0.9)
     warming: float = 0.17  # the share by which temperatures rise with arousal: slow music shows a stray note more
     least: float = 0.02  # a class less likely than this share of the likeliest is never drawn
     boredom: float = 0.4  # the log-odds that a pitch loses for each use past `often` in the last `memory` notes
+    leaning: float = 5.0  # the log-odds that the other mode's third and sixth lose, at full valence
     often: int = 5
     memory: int = 40
 
@@ -115,8 +117,10 @@ class _Pieces:
         clock = np.stack([np.broadcast_to(np.arange(span.start, span.stop), onsets.shape), onsets], -1)
         return Inputs.of(CPU, self.tokens[rows, span], clock=clock, style=np.full_like(ticks, self.style), **controls)
 
-    def arousal(self) -> np.ndarray:
-        return self.heard[self.alive, (self.onsets[self.alive, self.size - 1] / TICK).astype(int), 1]
+    def now(self) -> np.ndarray:
+        """The valence and the arousal in effect for each living piece."""
+        times = np.maximum(self.onsets[self.alive, self.size - 1], self.resume)
+        return self.heard[self.alive, (times / TICK).astype(int)].T
 
     def overused(self, taste: Taste) -> np.ndarray:
         """(living, parts, pitches): how far each key is in a rut, by its many uses or as the next of a short cycle."""
@@ -127,7 +131,6 @@ class _Pieces:
         if keys.shape[1] >= CYCLING:
             rows, periods = (keys[:, _EARLIER] == keys[:, None, _LATER]).all(-1).nonzero()
             excess[rows, keys[rows, -1 - periods]] += CYCLING
-        excess[:, : SIZES[PITCH]] = 0  # drums repeat by nature
         return excess[:, :-1].reshape(len(keys), SIZES[PART], -1)
 
     def append(self, notes: np.ndarray) -> None:
@@ -202,11 +205,11 @@ def sample(
         else:
             gaps &= _first_gaps(requests[0])
         thrown = np.array([dice[row].random(len(SIZES)) for row in pieces.alive])
-        costs = {
-            GAP: np.where(gaps, 0, np.inf),
-            PITCH: unplayable[pieces.alive] + taste.boredom * pieces.overused(taste),
-        }
-        pieces.append(_next_notes(model, state, costs, pieces.arousal(), thrown, taste))
+        valence, arousal = pieces.now()
+        keys = taste.boredom * pieces.overused(taste) + taste.leaning * np.maximum(-valence[:, None, None] * _MAJOR, 0)
+        keys[:, 0] = 0  # drums have no mode, and repeat by nature
+        costs = {GAP: np.where(gaps, 0, np.inf), PITCH: unplayable[pieces.alive] + keys}
+        pieces.append(_next_notes(model, state, costs, arousal, thrown, taste))
         over = (pieces.onsets[:, pieces.size - 1] >= stop) | (pieces.size > most)
         sizes[over & (sizes == 0)] = pieces.size - 1
         if over[pieces.alive].any():
