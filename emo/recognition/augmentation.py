@@ -76,7 +76,7 @@ def _on_orchestra(path: Path, ratings: np.ndarray, n: int) -> Example:
     times = np.linspace(start, start + seconds)
     point = np.array([np.interp(times, ratings[:, 0], axis).mean() for axis in ratings[:, 1:].T])
     if sour:
-        part["pitch"] += rng.choice(np.int16([-1, 0, 0, 1]), len(part))
+        part["pitch"] += rng.choice(np.array([-1, 0, 0, 1], np.int16), len(part))
     part["program"] = np.where(part["pitch"] < 60, *rng.choice(_LIVELY if point[1] > 0.1 else _GENTLE))
     part["length"] = part["length"].clip(max=3)  # these do not fade under the pedal as a piano does
     point = ((point - 0.1) * [1.5, 1.2]).clip(-0.8, 0.8)  # VGMIDI's mean ratings are narrow, and lean to the positive

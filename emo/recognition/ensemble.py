@@ -20,6 +20,9 @@ SHARE = 0.8  # of clips that the region should hold
 class Panel:
     """Heads of one corpus, judged on the clips that all of them heard. Their outputs are (heads, clips, outputs)."""
 
+    weights: np.ndarray  # (heads, 2)
+    offset: np.ndarray  # (2,)
+
     def __init__(self, heads: Sequence[Head]) -> None:
         unseen = np.stack([head.unseen for head in heads]).astype(float)
         heard = np.isfinite(unseen).all((0, 2))
