@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import shutil
 import sqlite3
 import zlib
 from functools import cache
@@ -19,7 +20,14 @@ _FAULTS = (OSError, ValueError, TypeError, sqlite3.Error, diskcache.Timeout)
 
 @cache
 def _open(folder: Path) -> diskcache.Cache:
-    return diskcache.Cache(folder, size_limit=int(float(os.environ.get("EMO_CACHE_GB", 4)) * 2**30))
+    limit = int(float(os.environ.get("EMO_CACHE_GB", 4)) * 2**30)
+    try:
+        return diskcache.Cache(folder, size_limit=limit)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+            raise
+        shutil.rmtree(folder)  # without its index, nothing in it can be found again
+        return diskcache.Cache(folder, size_limit=limit)
 
 
 def get(key: str) -> np.ndarray | None:

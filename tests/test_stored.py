@@ -83,7 +83,7 @@ def test_a_damaged_entry_costs_only_itself(folder, damage):
     np.testing.assert_array_equal(cache.get("large"), LARGE)
 
 
-def test_a_cache_that_cannot_be_written_or_opened_only_misses(folder, monkeypatch):
+def test_a_full_cache_only_misses_and_a_damaged_one_starts_again(folder, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(diskcache.Disk, "store", full_disk)
         cache.put("a", LARGE)
@@ -92,7 +92,7 @@ def test_a_cache_that_cannot_be_written_or_opened_only_misses(folder, monkeypatc
     (folder / "other/arrays/cache.db").write_bytes(b"no database" * 999)
     monkeypatch.setenv("EMO_CACHE", str(folder / "other"))
     cache.put("a", LARGE)
-    assert cache.get("a") is None
+    assert np.array_equal(cache.get("a"), LARGE)
 
 
 def test_the_cache_is_bounded_in_size_and_age(folder, monkeypatch):

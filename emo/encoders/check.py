@@ -10,23 +10,23 @@ RATE = 48_000
 TOLERANCE = 0.01  # a GPU need not add in the same order twice
 
 
-def _signal() -> Clip:
-    """A second of a plucked chord, then a second of noise."""
+def _signals() -> list[Clip]:
+    """A second of noise, and twice a second of a plucked chord."""
     t = np.arange(RATE) / RATE
     chord = np.sin(2 * np.pi * np.outer([220, 277, 330, 440], t)).sum(0) * np.exp(-6 * (t % 0.25))
-    return Clip.from_samples(0.1 * np.r_[chord, np.random.default_rng(0).normal(size=RATE)], RATE, "the test signal")
+    noise = np.random.default_rng(0).normal(size=RATE)
+    return [Clip.from_samples(0.1 * sound, RATE, "the test signal") for sound in (noise, chord, chord)]
 
 
 def self_check(encoder: Encoder) -> None:
-    """Download and load the encoder, and embed a test signal twice, past the cache. Raises EmoError on a fault."""
-    samples = encoder.samples(_signal())
+    """Download and load the encoder, and embed the test signals, past the cache. Raises EmoError on a fault."""
     try:
-        first, second = (encoder.embed(samples, encoder.variants) for _ in range(2))
+        embedded = [encoder.embed(encoder.samples(clip), encoder.variants) for clip in _signals()]
     except RuntimeError as error:
         raise EmoError(f"{encoder.name}: failed on {encoder.device} ({error!s:.300})") from error
     for name in encoder.variants:
-        rows, again = first[name].astype(np.float32), second[name].astype(np.float32)
-        spread = np.linalg.norm(rows - rows.mean(0))
+        noise, rows, again = (each[name].astype(np.float32) for each in embedded)
+        spread = np.linalg.norm(rows - noise)
         if not spread > 0:
             raise EmoError(f"{name}: gives the same numbers for a chord and for noise")
         if np.linalg.norm(rows - again) > TOLERANCE * spread:
