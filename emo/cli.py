@@ -90,6 +90,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("name", choices=STUDIES)
     sub.add_argument("--stored", action="store_true", help="show the stored result instead of running")
     sub.add_argument("--count", type=int, help="for control and table3, the number of pieces for each quadrant")
+    sub.add_argument("--figure", type=Path, metavar="FILE.svg", help="for mediaeval, also draw the paper's Figure 1")
     return root
 
 

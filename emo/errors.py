@@ -15,7 +15,7 @@ class EmoError(ValueError):
 
 def number(name: str, value: object, low: float, high: float) -> float:
     """`value` as a float, if it is a number from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:  # type: ignore[operator]
         raise EmoError(f"{name} must be a number from {low:.10g} to {high:.10g}, not {value!r:.40}")
     return float(value)
 

@@ -178,7 +178,9 @@ def _clip(music: Music) -> Clip:
         return Member(Path(music).name, Path(music)).clip()
     if isinstance(music, Clip):
         return music
-    if not hasattr(music, "clip"):
+    from emo.generation.pieces import Take
+
+    if not isinstance(music, Take):
         raise EmoError(f"music is a file's path or a take, not {music!r:.60}")
     return music.clip()
 
@@ -194,7 +196,7 @@ def _sets(sets: Sequence[Set], scratch: Path, split: bool = True) -> list[MusicS
         name, items = given if len(given) == 2 and isinstance(given[1], list | tuple) else (f"set {number}", given)
         return name, [item if isinstance(item, str | Path) else _clip(item) for item in items]
 
-    listed = [sets] if isinstance(sets, str | Path) else sets
+    listed: Sequence = sets if isinstance(sets, list | tuple) else [sets]
     return open_sets([source(number, given) for number, given in enumerate(listed, 1)], scratch, split)
 
 

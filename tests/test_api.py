@@ -110,5 +110,6 @@ def test_temporary_files_go_oldest_first_and_expire(tmp_path):
         time.sleep(0.02)
     files.sweep(tmp_path, most_bytes=250_000)
     assert sorted(os.listdir(tmp_path)) == ["b", "c"]
-    files.sweep(tmp_path, keep_seconds=0)
-    assert not os.listdir(tmp_path)
+    with files.spared([tmp_path / "b"]):
+        files.sweep(tmp_path, keep_seconds=0)
+    assert os.listdir(tmp_path) == ["b"]

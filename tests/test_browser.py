@@ -1,12 +1,17 @@
 import re
+import shutil
 import zipfile
 
+import numpy as np
 import pytest
 import soundfile
+from conftest import tune_notes
 from playwright.sync_api import expect
 from serving import chromium, marks, on_pad
 
 from emo import notes
+from emo.generation import exports
+from emo.paths import cache_dir
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=90_000)
@@ -212,7 +217,7 @@ def test_compare_gives_a_matrix_for_a_zip_and_keeps_names_as_text(visit, tune, t
     page = visit()
     tab(page, "Compare")
     page.locator("#set-a input[type=file]").set_input_files(tmp_path / "moods.zip")
-    expect(page.locator("#set-a")).to_contain_text("KB")
+    expect(page.locator("#set-a .file-preview")).to_be_visible()
     click(page, "Compare")
     expect(page.locator("#compare .heat button")).to_have_count(3)
     expect(page.locator("#compare .heat")).to_contain_text(markup)
@@ -229,3 +234,25 @@ def test_compare_tells_the_example_sets_apart(visit):
     click(page, "Example: joyful against sad")
     expect(page.locator("#compare .verdict")).to_contain_text("Set A and Set B differ by more than chance")
     expect(page.locator("#compare .map .clip")).to_have_count(16)
+
+
+def test_stop_ends_a_comparison_and_frees_the_server(visit, tmp_path):
+    rng = np.random.default_rng()  # so that no cache holds these pieces
+    for folder in "ab":
+        (tmp_path / "sets" / folder).mkdir(parents=True)
+        for number in range(40):
+            (tmp_path / f"sets/{folder}/{number}.mid").write_bytes(exports.midi(tune_notes("dark", 20, rng), 0))
+    page = visit()
+    tab(page, "Compare")
+    page.locator("#set-a input[type=file]").set_input_files(
+        shutil.make_archive(tmp_path / "sets", "zip", tmp_path / "sets")
+    )
+    expect(page.locator("#set-a .file-preview")).to_be_visible()
+    click(page, "Compare")
+    expect(page.locator("#compare")).to_contain_text(".mid")
+    click(page, "Stop")
+    page.wait_for_timeout(4000)
+    embedded = sum(1 for _ in (cache_dir() / "arrays").rglob("*.val"))
+    page.wait_for_timeout(3000)
+    assert sum(1 for _ in (cache_dir() / "arrays").rglob("*.val")) <= embedded
+    expect(page.locator("#compare .verdict")).to_have_count(0)

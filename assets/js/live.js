@@ -5,7 +5,7 @@ import { ask } from "./server.js";
 const STRETCH = 2; // seconds in each reply
 const AHEAD = 3;
 const CONTEXT = 240; // notes that the model is shown
-const KEEP = 600; // seconds of the past that stay for the take
+const KEEP = 590; // seconds of the past that stay for the take
 const JUMP = 0.5; // a move this long does not wait for a slow pulse's next note
 const PACE = 220; // the least milliseconds between turns
 

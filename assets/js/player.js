@@ -36,6 +36,7 @@ export class Player {
 
   /** Takes these notes in place of all that begin at `from` or later, as far as there is still time. */
   replace(from, notes, frontier, kept) {
+    if (this.#waiting) this.#origin += Math.max(this.time + MARGIN - from, 0);
     const cut = this.#waiting ? from : Math.max(from, this.time + MARGIN);
     for (const voice of this.#voices) if (voice.note[0] >= cut) voice.silence();
     this.#voices = this.#voices.filter((voice) => voice.note[0] < cut);

@@ -89,7 +89,7 @@ export class Session {
         const [made] = await Promise.all([until === parts[0] ? ask("piece", request, wanted) : this.#long(request, wanted), sounds]);
         if (!wanted()) return;
         const frontier = until ? made.start + until : Infinity;
-        this.take = { ...made, ...about, settings };
+        this.take = { ...made, ...about, settings, partial: until !== null };
         if (silent) this.player.stop();
         else if (known === null) this.player.start(made.notes, frontier, Math.max(made.start - 3, 0));
         else this.player.replace(known - 0.005, made.notes, frontier);
@@ -111,14 +111,14 @@ export class Session {
   }
 
   async #listen(take, wanted) {
-    if (take.heard || take.deaf) return;
+    if (take.heard) return;
     await sleep(LISTEN_AFTER);
     if (!wanted()) return;
     const played = take.notes.filter(([start]) => start >= take.start).map(([start, ...rest]) => [start - take.start, ...rest]);
     try {
       take.heard = await ask("listen", { played, timed: travels(take) }, wanted);
     } catch (error) {
-      take.deaf = error.message;
+      if (wanted()) take.deaf = error.message;
     }
     this.onChange();
   }

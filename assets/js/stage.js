@@ -14,6 +14,7 @@ export function create(config, tell) {
   const { models, limits, arcs } = config;
   let point = [0.6, 0.6];
   let frame = 0;
+  let following = null; // the settings whose path moves the ring
 
   const fault = h("p", { class: "error wide", role: "alert" });
   const report = (error) => (fault.textContent = error.message);
@@ -37,7 +38,7 @@ export function create(config, tell) {
   const draw = button("Draw a path", () => setDrawing(!pad.drawing), { "aria-pressed": "false" });
   const present = button("Present", () => setPresenting(!node.classList.contains("present")), { class: "push" });
   const pad = createPad({ onMove: (to) => ((point = to), moved()), onRelease: released, onPath: guarded(drawn) });
-  const display = createDisplay(session, pad, guarded((time) => session.live || session.play(session.take, time)));
+  const display = createDisplay(session, pad, guarded((time) => session.live || session.take.partial || (restore(session.take.settings), session.play(session.take, time))));
   const takes = createTakes(models, {
     guarded,
     onPlay: guarded((take) => (restore(take.settings), session.play(take))),
@@ -69,7 +70,7 @@ export function create(config, tell) {
 
   function restore(given) {
     [weight.value, model.value] = [given.wgt_q, given.model];
-    point = given.path[0].slice(1);
+    [point, following] = [given.path[0].slice(1), given];
     redraw();
   }
 
@@ -77,7 +78,7 @@ export function create(config, tell) {
     frame ||= requestAnimationFrame(() => {
       frame = 0;
       const { take, live, player } = session;
-      if (!live && player.playing && travels(take) && !pad.held) point = pointAt(take.settings.path, player.time - take.start);
+      if (!live && player.playing && take?.settings === following && travels(take)) point = pointAt(take.settings.path, player.time - take.start);
       const pull = { paper: +weight.value, emogen: 1 }[models[model.value]?.conditioning] ?? 0; // the baselines have no wgt_q
       if (!(pad.drawing && pad.held)) pad.show(point, pull);
       weightText.textContent = (+weight.value).toFixed(2);
@@ -89,6 +90,7 @@ export function create(config, tell) {
   }
 
   function moved() {
+    following = null;
     session.live?.steer(point, +weight.value);
     redraw();
   }
@@ -98,7 +100,7 @@ export function create(config, tell) {
   }
 
   function piece(more, options) {
-    return session.compose(settings(more), options);
+    return session.compose((following = settings(more)), options);
   }
 
   function toggle() {

@@ -14,7 +14,7 @@ const TAIL = Array.from({ length: 24 }, (_, i) => (23 - i) / 24); // the comet's
 const LIVE_SECONDS = 60;
 
 export function create(_, tell) {
-  let [state, path] = [{}, []];
+  let [state, path, frame] = [{}, [], 0];
   const audio = h("audio", { controls: true, onplay: follow, onseeked: follow });
   const seek = (time) => state.url && (audio.currentTime = time);
   const [plane, curves] = [createPlane("The song's path on the plane", ["path", "comet"]), createCurves(seek)];
@@ -52,7 +52,8 @@ export function create(_, tell) {
 
   function follow() {
     comet();
-    if (!audio.paused) requestAnimationFrame(() => audio.paused || follow());
+    cancelAnimationFrame(frame);
+    if (!audio.paused) frame = requestAnimationFrame(() => audio.paused || follow());
   }
 
   return {

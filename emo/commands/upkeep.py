@@ -98,9 +98,16 @@ def train(args: Namespace) -> None:
 
 
 def study(args: Namespace) -> None:
+    if args.figure and args.name != "mediaeval":
+        raise EmoError("only mediaeval draws a figure; the Recognise tab shows the charts of figure1")
     if args.stored:
         result = studies.stored(args.name)
     else:
         with progress_bar() as progress:
             result = studies.run(args.name, Studio(args.device).registry, progress, args.count)
     print_json(result) if args.json else print(studies.report(args.name, result))
+    if args.figure:
+        from emo.studies.mediaeval_figure import svg
+
+        with args.figure.open("x", encoding="utf-8") as file:
+            file.write(svg(result["figure_1"]))

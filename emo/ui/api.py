@@ -41,7 +41,7 @@ def endpoints(jobs: Jobs) -> None:
         """Compose a piece at a point of the plane or along a CSV path: its MIDI, its audio if asked, and its seed."""
         settings = {"valence": valence, "arousal": arousal, "wgt_q": wgt_q, "seconds": seconds, "seed": seed}
         given = {"path": path and str(path), "opening": opening and str(opening)}
-        take = await jobs.whole("generate", model=model, **settings, **given)
+        take = await jobs.generate(model=model, **settings, **given)
         midi = files.write(f"{take.name}.mid", await asyncio.to_thread(take.midi))
         wav = files.write(f"{take.name}.wav", await asyncio.to_thread(take.wav)) if audio else None
         return midi, wav, {"seed": take.seed, "key": take.key, "notes": len(take.notes)}

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import gradio as gr
 
 from emo import fad
 from emo.errors import EmoError, integer
+from emo.progress import Progress
 from emo.results import left_out
 from emo.tables import csv_text
 from emo.ui import examples, files, look
@@ -26,6 +28,19 @@ def sets_of(a: list[str] | None, b: list[str] | None, reference: str | None) -> 
     if not sets:
         raise EmoError("Give two sets, or one set and a reference, or one zip with a folder for each set.")
     return sets if reference in (None, NO_REFERENCE) else [*sets, reference]
+
+
+@dataclass(frozen=True)
+class _Stoppable:
+    """Progress that ends the job once a file exists, which a job in ZeroGPU's process can see too."""
+
+    progress: Progress
+    flag: Path
+
+    def __call__(self, share: float, text: str) -> None:
+        if self.flag.exists():
+            raise gr.Error("Stopped. What was embedded is kept.", print_exception=False)
+        self.progress(share, text)
 
 
 def _side(jobs: Jobs, name: str, mood: str, encoders: gr.CheckboxGroup) -> gr.File:
@@ -61,7 +76,7 @@ def _side(jobs: Jobs, name: str, mood: str, encoders: gr.CheckboxGroup) -> gr.Fi
     return box
 
 
-def tab(jobs: Jobs) -> tuple[gr.File, gr.File]:
+def tab(jobs: Jobs, page: gr.Blocks) -> tuple[gr.File, gr.File]:
     gr.Markdown("How far apart are two sets of music by Fréchet Audio Distance, and is that more than chance?")
     sides = gr.Row()
     with gr.Accordion("Encoders", open=False):
@@ -77,14 +92,28 @@ def tab(jobs: Jobs) -> tuple[gr.File, gr.File]:
     player = gr.Audio(label="Clip", autoplay=True, visible=False, interactive=False, elem_id="compare-player")
     members = gr.State([], time_to_live=files.KEEP_SECONDS)
 
+    flags: dict[str | None, Path] = {}  # for each visitor whose comparison is running
+
+    def halt(request: gr.Request) -> None:
+        if flag := flags.get(request.session_hash):
+            flag.touch()
+
     def compare(
         first: list[str] | None,
         second: list[str] | None,
         against: str,
         chosen: list[str],
+        request: gr.Request,
         progress: gr.Progress = gr.Progress(),  # noqa: B008
     ) -> tuple[dict, list]:
-        pairs = jobs.fad(sets_of(first, second, against), chosen, progress, files.new_folder())
+        sets, scratch = sets_of(first, second, against), files.new_folder()
+        flags[request.session_hash] = flag = scratch / "stop"
+        try:
+            with files.spared([scratch, *(Path(path).parent for path in (*(first or []), *(second or [])))]):
+                pairs = jobs.fad(sets, chosen, _Stoppable(progress, flag), scratch)
+        finally:
+            if flags.get(request.session_hash) == flag:
+                del flags[request.session_hash]
         clips = [clip for pair in pairs for clip in pair["clips"]]
         kept = [clip.pop("member") for clip in clips]
         downloads = {
@@ -122,6 +151,7 @@ def tab(jobs: Jobs) -> tuple[gr.File, gr.File]:
         )
         for start in starts
     ]
-    stop.click(None, cancels=running, **look.PRIVATE)
+    stop.click(halt, cancels=running, **look.PRIVATE)
+    page.unload(halt)
     view.select(telling(play), members, player, trigger_mode="always_last", **look.PRIVATE)
     return a, b

@@ -21,7 +21,7 @@ POINTS = {
     mood.capitalize(): {"valence": valence, "arousal": arousal, "wgt_q": 0, "seconds": 15}
     for mood, (valence, arousal) in zip(MOODS, (1.6 * CENTRES).tolist(), strict=True)
 }
-SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist()} for name, arc in ARCS.items()}
+SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist(), "seconds": 60} for name, arc in ARCS.items()}
 SET_SIZE, SET_SECONDS = 8, 12
 
 
@@ -30,7 +30,7 @@ def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
 
     def add(name: str) -> None:
         async def example() -> str:
-            take = await jobs.whole("generate", seed=1, **examples[name])
+            take = await jobs.generate(seed=1, **examples[name])
             return files.write(f"{name}.wav", await asyncio.to_thread(take.wav))
 
         gr.Button(name, size="sm", min_width=70).click(telling(example), None, target, **PRIVATE)
@@ -43,5 +43,5 @@ def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
 async def pieces(jobs: Jobs, mood: str, seeds: Sequence[int | None]) -> list[str]:
     """MIDI files of that mood. Like the references' clips, they are excerpts with no ending."""
     settings = POINTS[mood] | {"seconds": 120, "until": SET_SECONDS}
-    takes = [await jobs.whole("generate", seed=seed, **settings) for seed in seeds]
+    takes = [await jobs.generate(seed=seed, **settings) for seed in seeds]
     return [files.write(f"{take.name}.mid", await asyncio.to_thread(take.midi)) for take in takes]

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import threading
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,6 +16,7 @@ from emo.paths import cache_dir
 KEEP_SECONDS = 3600
 MOST_BYTES = 8 * 2**30
 SWEEP_SECONDS = 30
+_in_use: list[Path] = []
 
 
 def _served() -> Path:
@@ -38,18 +40,30 @@ def url(path: Path) -> str:
     return f"gradio_api/file={quote(path.as_posix())}"
 
 
+@contextlib.contextmanager
+def spared(folders: Sequence[Path]) -> Iterator[None]:
+    """No sweep takes these while a job reads them."""
+    _in_use.extend(folders)
+    try:
+        yield
+    finally:
+        for folder in folders:
+            _in_use.remove(folder)
+
+
 def sweep(folder: Path, keep_seconds: float = KEEP_SECONDS, most_bytes: int = MOST_BYTES) -> None:
     """Remove the entries that are too old, and then the oldest until the rest are small enough."""
     entries = []
-    for entry in folder.iterdir():
+    for entry in set(folder.iterdir()) - set(_in_use):
         with contextlib.suppress(FileNotFoundError):
             stats = [path.lstat() for path in (entry, *entry.rglob("*"))]
             entries.append((max(stat.st_ctime for stat in stats), sum(stat.st_size for stat in stats), entry))
     total = 0
     for changed, size, entry in sorted(entries, reverse=True):
-        total += size
-        if total > most_bytes or changed < time.time() - keep_seconds:
+        if total + size > most_bytes or changed < time.time() - keep_seconds:
             shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
+        else:
+            total += size
 
 
 def keep_tidy() -> None:

@@ -6,14 +6,17 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
+from math import inf
 from typing import Any
 
 import gradio as gr
 
 from emo.errors import EmoError
+from emo.generation.pieces import Take
 from emo.studio import Result, Studio
 from emo.ui.workers import Worker
 
+QUICK_SECONDS, LONG_SECONDS = 5, 60
 Gpu = Callable[..., Callable[[Callable], Callable]]  # as `spaces.GPU`
 
 
@@ -51,9 +54,9 @@ def telling(function: Callable) -> Callable:
 class Jobs:
     """ZeroGPU runs a job in a forked process, so what goes into these and comes out of them must pickle."""
 
-    def __init__(self, studio: Studio, quick: Worker, whole: Worker, gpu: Gpu | None = None) -> None:
-        """`quick` makes the next few seconds of music, and `whole` makes pieces."""
-        self.studio, self.quick, self.whole = studio, quick, whole
+    def __init__(self, studio: Studio, quick: Worker, gpu: Gpu | None = None) -> None:
+        """`quick` makes the next few seconds of music."""
+        self.studio, self.quick, self.whole, self.long = studio, quick, Worker(), Worker()
         self.ear = Studio("cpu") if gpu else studio  # for what the visitor did not ask to spend GPU quota on
 
         def recognizing(*args: Any) -> Iterator[Result]:
@@ -73,3 +76,10 @@ class Jobs:
 
         self.recognizing, self.tracking = placed(recognizing, 20), placed(tracking, 30)
         self.fad, self.statistics = placed(fad, 90), placed(statistics, 90)
+
+    async def generate(self, **settings: Any) -> Take:
+        """By the worker for its size, so that no long piece holds up a short one."""
+        seconds = settings.get("until") or settings.get("seconds") or (inf if settings.get("path") else LONG_SECONDS)
+        size = seconds if isinstance(seconds, int | float) else 0  # the studio will refuse it
+        worker = self.quick if size < QUICK_SECONDS else self.whole if size <= LONG_SECONDS else self.long
+        return await worker("generate", **settings)

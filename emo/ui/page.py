@@ -16,6 +16,7 @@ MOST_QUEUED = 32
 
 def build(jobs: Jobs) -> gr.Blocks:
     with gr.Blocks(title="Emo", analytics_enabled=False, fill_width=True) as page:
+        api.endpoints(jobs)  # first, so that no private listener takes one of their names
         dots = "".join(f'<i style="background:{look.COLOURS[q]}"></i>' for q in (1, 0, 2, 3))
         gr.HTML(f'<header class="brand"><span>{dots}</span><h1>Emo</h1><p>emotion in music</p></header>')
         with gr.Tabs() as tabs:
@@ -26,7 +27,7 @@ def build(jobs: Jobs) -> gr.Blocks:
             with gr.Tab("Track", id="track"):
                 tracked, curves = track.tab(jobs)
             with gr.Tab("Compare", id="compare"):
-                a, b = compare.tab(jobs)
+                a, b = compare.tab(jobs, page)
 
         def send(first: list[str] | None, other: list[str] | None, event: gr.EventData) -> dict[Any, Any]:
             """A take from the stage goes to another tab as a file."""
@@ -42,5 +43,4 @@ def build(jobs: Jobs) -> gr.Blocks:
 
         stage.select(telling(send), [a, b], [heard, tracked, a, b, tabs], **look.PRIVATE)
         curves.select(lambda: gr.Tabs(selected="generate"), None, tabs, **look.PRIVATE, queue=False)
-        api.endpoints(jobs)
     return page.queue(max_size=MOST_QUEUED)

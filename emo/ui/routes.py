@@ -88,8 +88,7 @@ def build(jobs: Jobs) -> list[BaseRoute]:
     ) -> Response:
         settings = {"path": _listed(path), "wgt_q": wgt_q, "seconds": seconds, "seed": seed, "model": model}
         given = None if opening is None else sent_notes(opening)
-        worker = jobs.quick if isinstance(until, int | float) and until < 5 else jobs.whole
-        return _take(await worker("generate", opening=given, until=until, **settings))
+        return _take(await jobs.generate(opening=given, until=until, **settings))
 
     async def live(path: list, wgt_q: float, seed: int, model: str, played: list, turn: int, resume: list) -> Response:
         state = {"path": _listed(path), "wgt_q": wgt_q, "seed": seed, "played": played, "turn": turn, "resume": resume}

@@ -15,16 +15,17 @@ from emo.ui import files
 from emo.ui.workers import Worker
 
 if TYPE_CHECKING:
-    from emo.ui.jobs import Gpu
+    from emo.ui.jobs import Gpu, Jobs
 
 
-def _warm_up(studio: Studio, encoders: bool) -> None:
+def _warm_up(jobs: Jobs, encoders: bool) -> None:
     from emo.ui import bank
 
+    jobs.whole.warmed()
     with contextlib.suppress(EmoError):  # the stage shows the cause when it asks for the sounds
         bank.flac(0)
     if encoders:
-        studio.warm_up()
+        jobs.studio.warm_up()
 
 
 def _refuse_urls() -> None:
@@ -43,7 +44,7 @@ def serve(
     """Run until interrupted. `gpu` is ZeroGPU's decorator, outside which nothing may compute on the device."""
     os.environ |= {"GRADIO_ANALYTICS_ENABLED": "False", "HF_HUB_DISABLE_TELEMETRY": "1"}
     files.keep_tidy()
-    quick = Worker()
+    quick = Worker().warmed()
     from emo import audio
     from emo.ui import look, page, routes
     from emo.ui.jobs import Jobs
@@ -52,7 +53,7 @@ def serve(
     studio.registry  # noqa: B018 (a wrong device ends it here)
     if gpu:
         studio.warm_up(compute=False)
-    jobs = Jobs(studio, quick, Worker(), gpu)
+    jobs = Jobs(studio, quick, gpu)
     app = page.build(jobs)
     app.launch(
         server_name=host or os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1"),
@@ -68,6 +69,6 @@ def serve(
         run_history=False,
         prevent_thread_lock=True,
     )
-    threading.Thread(target=_warm_up, args=(studio, not gpu), daemon=True).start()
+    threading.Thread(target=_warm_up, args=(jobs, not gpu), daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     app.block_thread()

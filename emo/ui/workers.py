@@ -48,9 +48,13 @@ class Worker:
         self._waiting = 0
         self._open()
 
+    def warmed(self) -> "Worker":
+        """Start the process now, and not at the first call."""
+        self._pool.submit(_call, "generate", {"valence": 0.5, "arousal": 0.5, "until": 1})
+        return self
+
     def _open(self) -> None:
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start)
-        self._pool.submit(_call, "generate", {"valence": 0.5, "arousal": 0.5, "until": 1})  # loads and warms up
 
     async def __call__(self, job: str, **settings: Any) -> Any:
         if self._waiting >= MOST_WAITING:
