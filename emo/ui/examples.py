@@ -18,7 +18,7 @@ ARCS = {  # rows of the share of the piece, valence and arousal
     "Round the plane": [[0, 0.6, -0.6], [0.3, 0.7, 0.7], [0.6, -0.7, 0.7], [0.9, -0.6, -0.6], [1, -0.6, -0.6]],
 }
 POINTS = {
-    mood.capitalize(): {"valence": valence, "arousal": arousal, "wgt_q": 0, "seconds": 15}
+    mood.capitalize(): {"valence": valence, "arousal": arousal, "wgt_q": 0, "seconds": 30, "until": 15}
     for mood, (valence, arousal) in zip(MOODS, (1.6 * CENTRES).tolist(), strict=True)
 }
 SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist(), "seconds": 60} for name, arc in ARCS.items()}
@@ -30,7 +30,7 @@ def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
 
     def add(name: str) -> None:
         async def example() -> str:
-            take = await jobs.generate(seed=1, **examples[name])
+            take = await jobs.generate(seed=2, **examples[name])
             return files.write(f"{name}.wav", await asyncio.to_thread(take.wav))
 
         gr.Button(name, size="sm", min_width=70).click(telling(example), None, target, **PRIVATE)
