@@ -17,6 +17,7 @@ TOKENS = 1024
 def peer() -> tuple[int, float]:
     """Its parameters, and its tokens a second without guidance at its best number of threads."""
     config = GPT2Config(vocab_size=400, n_positions=TOKENS + 1, n_embd=256, n_layer=4, n_head=4, eos_token_id=None)
+    config.bos_token_id = None
     model, start = GPT2LMHeadModel(config).eval(), torch.zeros(1, 1, dtype=torch.long)
     times = []
     for threads in (1, 1, 2, 2):

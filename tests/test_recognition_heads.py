@@ -10,7 +10,7 @@ from emo import affect
 from emo.errors import EmoError
 from emo.recognition import regression, scores
 from emo.recognition.ensemble import Ensemble, Panel
-from emo.recognition.head import Head, nearness
+from emo.recognition.head import USUAL_DB, Head, nearness
 from emo.recognition.labels import Labels
 from emo.studies import figure1
 
@@ -18,6 +18,14 @@ from emo.studies import figure1
 def rated(point, test_from):
     rows = np.arange(len(point))
     return Labels(point, np.full(len(point), -1), np.zeros(len(point), int), rows, rows >= test_from)
+
+
+def usual(x):
+    return np.full(len(x), USUAL_DB)
+
+
+def fit(x, labels):
+    return regression.fit(x, usual(x), labels, np.ones(len(x), bool))
 
 
 def answering(name, labels, unseen):
@@ -32,10 +40,10 @@ def rng():
 def test_a_head_learns_a_curve_and_survives_its_file(rng, tmp_path):
     x = rng.normal(size=(400, 3)).astype(np.float32)
     labels = rated(np.column_stack([np.cos(x[:, 0]) - 0.5, x[:, 1] / 4]), 300)
-    regressor, unseen = regression.fit(x, labels)
-    assert min(scores.r2(labels.point[300:], regressor(x[300:])).values()) > 0.85
+    regressor, unseen = fit(x, labels)
+    assert min(scores.r2(labels.point[300:], regressor(x[300:], usual(x[300:]))).values()) > 0.85
     Head("a", "a", "v1", regressor, labels, unseen).save(tmp_path / "a", {})
-    assert np.array_equal(Head.read(tmp_path / "a").regressor(x), regressor(x))
+    assert np.array_equal(Head.read(tmp_path / "a").regressor(x, usual(x)), regressor(x, usual(x)))
 
 
 def test_the_kernel_is_scikit_learns(rng):
@@ -47,13 +55,13 @@ def test_the_kernel_is_scikit_learns(rng):
 def test_test_labels_change_nothing_in_a_head(rng):
     x, point = rng.normal(size=(100, 5)).astype(np.float32), rng.uniform(-1, 1, (100, 2))
     turned = np.r_[point[:70], -point[70:]]
-    assert np.array_equal(*(regression.fit(x, rated(each, 70))[1] for each in (point, turned)))
+    assert np.array_equal(*(fit(x, rated(each, 70))[1] for each in (point, turned)))
 
 
 def test_copies_of_a_clip_do_not_validate_each_other(rng):
     x, point = rng.normal(size=(60, 200)).astype(np.float32).repeat(3, 0), rng.uniform(-1, 1, (60, 2)).repeat(3, 0)
     labels = replace(rated(point, 180), group=np.arange(60).repeat(3))
-    assert max(scores.r2(point, regression.fit(x, labels)[1]).values()) < 0.1
+    assert max(scores.r2(point, fit(x, labels)[1]).values()) < 0.1
 
 
 def test_weights_follow_precision_and_the_region_holds_four_fifths(rng):

@@ -61,7 +61,8 @@ export function createPad({ onMove, onRelease, onPath }) {
     event.preventDefault();
     clearTimeout(timer);
     timer = setTimeout(() => ((timer = 0), onRelease()), event.repeat ? KEY_PAUSE : 3 * KEY_PAUSE);
-    onMove(point.map((value, axis) => onGrid(value + ARROWS[event.key][axis] * (event.shiftKey ? 0.25 : 0.05))));
+    point = point.map((value, axis) => onGrid(value + ARROWS[event.key][axis] * (event.shiftKey ? 0.25 : 0.05)));
+    onMove(point);
   });
   return pad;
 }

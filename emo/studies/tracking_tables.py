@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from emo.studies import markdown
 from emo.tracking.metrics import SCORES
 
 NAMES = {
@@ -30,7 +31,7 @@ def table(rows: Mapping[str, Mapping], paper: Mapping[str, Sequence[float]] | No
         *["Band holds", "Half-width"] * banded,
         *["Paper's r", "Paper's RMSE"] * bool(paper),
     ]
-    lines = [header, ["---"] * len(header)]
+    lines = []
     for name, scores in rows.items():
         method, comma, detail = name.partition(",")
         cells = [NAMES.get(method, method) + comma + detail]
@@ -39,4 +40,4 @@ def table(rows: Mapping[str, Mapping], paper: Mapping[str, Sequence[float]] | No
             arousal_r, arousal_rmse, valence_r, valence_rmse = paper[name]
             cells += [pair(valence_r, arousal_r), pair(valence_rmse, arousal_rmse)]
         lines.append(cells + [""] * (len(header) - len(cells)))
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown.table(header, lines)
