@@ -12,7 +12,7 @@ const PACE = 220; // the least milliseconds between turns
 export class Live {
   path = []; // what was asked, as rows of time, valence, arousal
   #turns = 0;
-  #busy = false;
+  #busy = true; // until it has begun
   #moved = false;
   #turnedAt = 0;
   #delay = 0.1; // how long a reply takes
@@ -31,10 +31,14 @@ export class Live {
   async tick() {
     const { player } = this;
     const turning = this.#moved && performance.now() - this.#turnedAt > PACE;
-    if (this.#busy || !this.running || !(turning || !this.about || player.frontier - player.time < AHEAD)) return;
+    if (this.#busy || !this.running || !(turning || player.frontier - player.time < AHEAD)) return;
+    await this.#alone(() => (turning ? this.#turn() : this.#extend()));
+  }
+
+  async #alone(step) {
     this.#busy = true;
     try {
-      await (!this.about ? this.#begin() : turning ? this.#turn() : this.#extend());
+      await step();
     } catch (error) {
       if (this.running) this.onFault(error);
     } finally {
@@ -42,10 +46,14 @@ export class Live {
     }
   }
 
-  async #begin() {
-    this.path = [[0, ...this.point]];
-    const notes = await this.#pull(0, Infinity);
-    if (this.running) this.player.start(notes, STRETCH);
+  /** Starts once the `sounds` have loaded, from wherever the point is by then. */
+  begin(sounds) {
+    return this.#alone(async () => {
+      await sounds;
+      [this.path, this.#moved] = [[[0, ...this.point]], false];
+      const notes = await this.#pull(0, Infinity);
+      if (this.running) this.player.start(notes, STRETCH);
+    });
   }
 
   async #extend() {

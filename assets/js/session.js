@@ -52,13 +52,10 @@ export class Session {
   }
 
   async goLive(settings, point) {
-    const wanted = this.#claim();
-    await this.load(settings.model);
-    if (!wanted()) return;
-    this.player.stop();
+    this.stop();
     this.live = new Live(this.player, settings, point, (error) => (this.stop(), this.onFault(error)));
     this.onChange();
-    await this.live.tick();
+    await this.live.begin(this.load(settings.model));
   }
 
   async play(take, from = 0) {
