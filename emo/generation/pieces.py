@@ -10,7 +10,7 @@ from emo.audio import Clip
 from emo.errors import number
 from emo.generation import exports, tokens
 from emo.generation.model import Model
-from emo.generation.sampling import Request, Taste, sample
+from emo.generation.sampling import Request, sample
 from emo.notes import DRUMS, make, released
 from emo.synth import notes_clip
 
@@ -88,9 +88,9 @@ def _minor(model: Model, request: Request, time: float) -> bool:
     return bool(request.minor(model.conditioning.heard(request.points(np.array([time])), request.wgt_q))[0])
 
 
-def compose(model: Model, requests: Sequence[Request], taste: Taste | None = None) -> list[Take]:
+def compose(model: Model, requests: Sequence[Request]) -> list[Take]:
     takes = []
-    sampled = sample(model, requests, [request.seconds - LAST_CHORD[1] for request in requests], taste)
+    sampled = sample(model, requests, [request.seconds - LAST_CHORD[1] for request in requests])
     for request, new in zip(requests, sampled, strict=True):
         minor = _minor(model, request, request.seconds)
         notes = _closed(np.concatenate([request.opening, new]), request, minor)

@@ -180,15 +180,13 @@ def _next_notes(
 
 
 @torch.inference_mode()
-def sample(
-    model: Model, requests: Sequence[Request], until: Sequence[float], taste: Taste | None = None
-) -> list[np.ndarray]:
+def sample(model: Model, requests: Sequence[Request], until: Sequence[float]) -> list[np.ndarray]:
     """The new notes of each request that begin before its `until`, always in whole chords.
 
     Only a lone request may have an opening.
     """
     stop, context = np.asarray(until, float), model.config.context
-    taste = taste or TASTES["band" if model.config.band else "piano"]
+    taste = TASTES["band" if model.config.band else "piano"]
     pieces = _Pieces(model, requests, stop)
     dice = [np.random.default_rng([request.seed, 2, request.salt]) for request in requests]
     sounding = np.arange(SIZES[PITCH]) + np.array([[request.tonic] for request in requests])
