@@ -6,14 +6,13 @@ Each job imports its own libraries when it is first asked for, so that none pays
 from __future__ import annotations
 
 import tempfile
-from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from emo.errors import EmoError
-from emo.progress import Progress, quiet
+from emo.progress import Progress, last, quiet
 
 if TYPE_CHECKING:
     import numpy as np
@@ -76,6 +75,7 @@ class Studio:
         path: str | Path | Sequence[Sequence[float]] | None = None,
         opening: str | Path | Take | np.ndarray | None = None,
         until: float | None = None,
+        progress: Progress = quiet,
     ) -> Take:
         """A piece at a point, or along a `path`: a CSV or rows of time, valence, arousal.
 
@@ -87,14 +87,16 @@ class Studio:
         generator = library.load(model)
         notes = opening.unfinished if isinstance(opening, pieces.Take) else opening
         request = requests.piece(valence, arousal, path, wgt_q, seconds, seed, notes, generator.config.band)
-        return pieces.compose(generator, [request])[0] if until is None else pieces.beginning(generator, request, until)
+        if until is None:
+            return pieces.compose(generator, [request], progress)[0]
+        return pieces.beginning(generator, request, until, progress)
 
-    def improvise(self, model: str, seconds: float, **state: Any) -> Take:
+    def improvise(self, model: str, seconds: float, progress: Progress = quiet, **state: Any) -> Take:
         """The next `seconds` of a piece without end. `state` is what `requests.endless` takes."""
         from emo.generation import library, pieces, requests
 
         generator = library.load(model)
-        return pieces.stretch(generator, requests.endless(band=generator.config.band, **state), seconds)
+        return pieces.stretch(generator, requests.endless(band=generator.config.band, **state), seconds, progress)
 
     def recognizing(self, music: Music, encoders: Sequence[str] | None = None) -> Iterator[Result]:
         """The result so far as each encoder finishes."""
@@ -104,7 +106,7 @@ class Studio:
 
     def recognize(self, music: Music, encoders: Sequence[str] | None = None) -> Result:
         """Where each encoder, and their ensemble, hears an audio file, a MIDI file or a take."""
-        return deque(self.recognizing(music, encoders), 1).pop()
+        return last(self.recognizing(music, encoders))
 
     def tracking(
         self, music: Music, method: str = "kbf", genre: str | None = None, smooth: bool = True, baselines: bool = False
@@ -116,7 +118,7 @@ class Studio:
 
     def track(self, music: Music, *options: Any, **named: Any) -> Result:
         """Valence and arousal at 2 Hz. The options are those of `tracking`."""
-        return deque(self.tracking(music, *options, **named), 1).pop()
+        return last(self.tracking(music, *options, **named))
 
     def microphone(self) -> Live:
         """A causal tracker: give its `feed(samples, rate)` one chunk after another."""

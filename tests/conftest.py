@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 from serving import serving
 
@@ -51,6 +52,17 @@ def tune():
         return synth.notes_clip(tune_notes(kind, seconds, seed), f"{kind}-{seed}", seconds)
 
     return clip
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory, tune):
+    """Five bright clips and five dark ones."""
+    root = tmp_path_factory.mktemp("music")
+    for kind in ("bright", "dark"):
+        (root / kind).mkdir()
+        for seed in range(5):
+            soundfile.write(root / kind / f"{seed}.wav", *tune(kind, 4, seed).sound)
+    return root / "bright", root / "dark"
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 import soundfile
 from gradio_client import Client, handle_file
@@ -101,6 +102,25 @@ def test_the_stage_routes_check_what_they_are_sent(server, route, body, message)
     reply = httpx.post(f"{server}emo/{route}", json=body, timeout=60)
     assert reply.status_code == 400
     assert message in reply.json()["error"]
+
+
+def test_a_piece_that_nobody_waits_for_is_given_up(server):
+    """The work is counted in processor time, against that of the same piece made to its end."""
+
+    def work():
+        return sum(sum(child.cpu_times()[:2]) for child in workers)
+
+    long = PIECE | {"model": "band", "path": [[0, 0.5, 0.9]], "seconds": 200}
+    httpx.post(f"{server}emo/piece", json=long | {"seconds": 61}, timeout=90).raise_for_status()
+    children = psutil.Process().children(recursive=True)
+    workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+    before = work()
+    httpx.post(f"{server}emo/piece", json=long, timeout=90).raise_for_status()
+    whole = work() - before
+    with pytest.raises(httpx.ReadTimeout):
+        httpx.post(f"{server}emo/piece", json=long | {"seconds": 600}, timeout=0.3)
+    httpx.post(f"{server}emo/piece", json=long | {"seconds": 61}, timeout=90).raise_for_status()
+    assert work() - before - whole < 1.5 * whole
 
 
 def test_temporary_files_go_oldest_first_and_expire(tmp_path):

@@ -1,5 +1,6 @@
 import re
 import shutil
+import subprocess
 import zipfile
 
 import numpy as np
@@ -12,6 +13,7 @@ from serving import chromium, marks, on_pad
 from emo import notes
 from emo.generation import exports
 from emo.paths import cache_dir
+from emo.ui import examples
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=90_000)
@@ -166,11 +168,13 @@ def test_a_phone_plays_the_band_by_touch_and_does_not_scroll_sideways(visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_recognise_shows_each_encoder_and_names_a_bad_file(visit, tmp_path):
+def test_recognise_shows_each_encoder_and_names_a_bad_file(visit, studio, tmp_path):
     page = visit()
     tab(page, "Recognise")
     click(page, "Joyful")
     expect(page.locator("#recognise table")).to_contain_text("whisper-small-enc")
+    heard = studio.recognize(studio.generate(seed=examples.SEED, **examples.POINTS["Joyful"]))
+    assert heard["ensemble"]["quadrant"] == "Q1"
     expect(page.locator("#recognise h2")).to_have_text("joyful")
     page.get_by_text("the paper's Figure 1").click()
     expect(page.locator(".js-plotly-plot").first).to_contain_text("musicnn")
@@ -195,6 +199,20 @@ def test_track_seeks_exports_and_hands_its_arc_to_the_stage(visit, tune, tmp_pat
     click(page, "Compose a piece with this arc")
     expect(newest(page)).to_contain_text("After song.flac")
     expect(page.locator("#stage .back")).to_contain_text("Dashed: this piece")
+
+
+@pytest.mark.parametrize("suffix", ["aiff", "m4a"])
+def test_a_stereo_upload_that_browsers_cannot_play_is_heard_and_plays_at_its_own_speed(visit, tune, tmp_path, suffix):
+    soundfile.write(tmp_path / "song.wav", *tune("bright", 6).sound)
+    codec = {"aiff": "pcm_s24be", "m4a": "alac"}[suffix]
+    command = ["ffmpeg", "-i", "song.wav", "-ac", "2", "-ar", "48000", "-c:a", codec, f"song.{suffix}"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    page = visit()
+    tab(page, "Track")
+    page.locator("#track-file input[type=file]").set_input_files(tmp_path / f"song.{suffix}")
+    assert len(download(page, "Download CSV").read_text().splitlines()) == 13
+    duration = page.wait_for_function("document.querySelector('#track audio')?.duration").json_value()
+    assert duration == pytest.approx(6, abs=0.1)
 
 
 def test_track_follows_the_microphone(visit):

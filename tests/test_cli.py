@@ -21,16 +21,6 @@ def emo(capsys):
     return run
 
 
-@pytest.fixture(scope="module")
-def folders(tmp_path_factory, tune):
-    root = tmp_path_factory.mktemp("music")
-    for kind in ("bright", "dark"):
-        (root / kind).mkdir()
-        for seed in range(5):
-            soundfile.write(root / kind / f"{seed}.wav", *tune(kind, 6, seed).sound)
-    return root
-
-
 def test_help_imports_no_heavy_library():
     code = "import sys, emo.cli; emo.cli.parser().format_help(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
@@ -51,8 +41,8 @@ def test_generate_counts_seeds_up_and_overwrites_nothing(emo, tmp_path, studio):
 
 
 def test_generate_follows_what_track_prints(emo, folders, tmp_path):
-    tracked = json.loads(emo("track", folders / "bright/0.wav", "--json"))
-    (tmp_path / "path.csv").write_text(emo("track", folders / "bright/0.wav", "--csv"))
+    tracked = json.loads(emo("track", folders[0] / "0.wav", "--json"))
+    (tmp_path / "path.csv").write_text(emo("track", folders[0] / "0.wav", "--csv"))
     assert np.diff(tracked["time"]).tolist() == [0.5] * (len(tracked["valence"]) - 1)
     emo("generate", "--path", tmp_path / "path.csv", "--out", tmp_path)
     assert notes.end(notes.read_midi(next(tmp_path.glob("*.mid")))) == pytest.approx(tracked["time"][-1], abs=0.05)
@@ -60,7 +50,7 @@ def test_generate_follows_what_track_prints(emo, folders, tmp_path):
 
 def test_recognize_goes_on_past_a_bad_file_and_then_fails(folders, tmp_path, capsys):
     (tmp_path / "empty.mp3").touch()
-    files = [folders / "bright/0.wav", tmp_path / "empty.mp3", folders / "dark/0.wav"]
+    files = [folders[0] / "0.wav", tmp_path / "empty.mp3", folders[1] / "0.wav"]
     with pytest.raises(SystemExit, match="1"):
         main(["recognize", *map(str, files), "--encoders", "descriptors", "--json"])
     out, err = capsys.readouterr()
@@ -71,15 +61,15 @@ def test_recognize_goes_on_past_a_bad_file_and_then_fails(folders, tmp_path, cap
 
 
 def test_fad_is_the_same_from_a_folder_a_zip_and_saved_statistics(emo, folders, tmp_path):
-    zipped = shutil.make_archive(tmp_path / "bright", "zip", folders / "bright")
-    emo("fad", folders / "bright", "--save", tmp_path / "bright.npz", "--encoders", "descriptors")
+    zipped = shutil.make_archive(tmp_path / "bright", "zip", folders[0])
+    emo("fad", folders[0], "--save", tmp_path / "bright.npz", "--encoders", "descriptors")
     found = [
-        json.loads(emo("fad", each, folders / "dark", "--encoders", "descriptors", "--json"))[0]
-        for each in (folders / "bright", zipped, tmp_path / "bright.npz")
+        json.loads(emo("fad", each, folders[1], "--encoders", "descriptors", "--json"))[0]
+        for each in (folders[0], zipped, tmp_path / "bright.npz")
     ]
     assert [pair["average"] for pair in found] == pytest.approx([found[0]["encoders"]["descriptors"]["fad"]] * 3)
     assert all(pair["distinguishable"] for pair in found)
-    assert "differ by more than chance" in emo("fad", folders, "--encoders", "descriptors")
+    assert "differ by more than chance" in emo("fad", folders[0].parent, "--encoders", "descriptors")
 
 
 @pytest.mark.parametrize(

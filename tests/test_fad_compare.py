@@ -22,16 +22,6 @@ from emo.tables import csv_text
 QUICK = ["descriptors"]
 
 
-@pytest.fixture(scope="module")
-def folders(tmp_path_factory, tune):
-    root = tmp_path_factory.mktemp("music")
-    for kind in ("bright", "dark"):
-        (root / kind).mkdir()
-        for seed in range(5):
-            soundfile.write(root / kind / f"{seed}.wav", *tune(kind, 4, seed).sound)
-    return root / "bright", root / "dark"
-
-
 @pytest.fixture
 def compare(registry, tmp_path):
     return lambda *sources, encoders=QUICK: fad.compare(registry, fad.open_sets(sources, tmp_path / "s"), encoders)

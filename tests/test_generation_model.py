@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +11,10 @@ from emo import EmoError, notes
 from emo.affect import CENTRES, in_effect, quadrant
 from emo.generation import library, measures, recipes, tokens, training
 from emo.generation.batches import Piece, Windows
-from emo.generation.model import Config, Inputs, Model
+from emo.generation.controls import Config
+from emo.generation.generator import Memory
+from emo.generation.model import Inputs, Model
+from emo.paths import checkpoint
 
 CPU = torch.device("cpu")
 
@@ -42,17 +49,48 @@ def test_the_key_of_a_scale_and_its_triad(scale, key):
     assert tokens.key(notes.make(np.arange(len(pitches)), 1, pitches, 64)) == key
 
 
-def test_the_cache_gives_the_states_of_a_whole_pass_so_nothing_leaks_from_the_future():
-    model = library.load("piano")
-    inputs, _ = windows(Config(context=40)).batch(np.random.default_rng(0), 2, CPU)
-    cache = model.new_cache(2)
-    spans = [slice(0, 25), *(slice(n, n + 1) for n in range(25, 40))]
-    stepwise = [model(Inputs(*(tensor[:, span] for tensor in inputs)), cache) for span in spans]
-    torch.testing.assert_close(torch.cat(stepwise, 1), model(inputs), atol=2e-4, rtol=0)
+def trained(name):
+    return Model.load(checkpoint(library.model_file(name))).requires_grad_(False)
+
+
+def drawn(generator, inputs, memory, dice):
+    """The plain model's choice: no guidance, costs or sharpening. `dice` is (fields, pieces)."""
+    ones, pieces = np.ones((*dice.shape, 1)), dice.shape[1]
+    plain = {"guidance": ones, "temperature": ones, "dice": dice[..., None], "least": np.zeros(1)}
+    plain |= {"gap_costs": np.zeros((pieces, len(tokens.GAPS))), "key_costs": np.zeros((pieces, 5, 128))}
+    given = {name: tensor.repeat(2 * pieces, 1, 1).numpy() for name, tensor in inputs._asdict().items()}
+    return generator.step(given | {name: array.astype("f4") for name, array in plain.items()}, memory)
+
+
+@pytest.mark.parametrize("name", ["piano", "band", "midiemo"])
+def test_the_graph_note_by_note_draws_what_torch_predicts_from_a_whole_pass(name):
+    model, generator, rng = trained(name), library.load(name), np.random.default_rng(0)
+    inputs, _ = windows(Config(context=70)).batch(rng, 1, CPU)
+    states, memory, errors = model(inputs)[0], Memory(model.config, 8), []
+    for span in [slice(0, 25), *(slice(n, n + 1) for n in range(25, 70))]:
+        dice, state = rng.random((5, 4)), states[span.stop - 1].expand(4, -1)
+        note = torch.tensor(drawn(generator, Inputs(*(tensor[:, span] for tensor in inputs)), memory, dice))
+        for field, (choice, thrown) in enumerate(zip(note.T, torch.tensor(dice), strict=True)):
+            if field != tokens.PART or model.config.band:
+                odds = model.logits(state, field).softmax(1)
+                high = odds.cumsum(1)[range(4), choice]
+                errors += (thrown - thrown.clamp(high - odds[range(4), choice], high)).abs().tolist()
+            state = model.after(state, field, choice)
+    assert max(errors) < 0.1  # float weights give 0; this is the rounding to 8 bits
+    assert np.mean(errors) < 0.002
+
+
+def test_playing_loads_no_torch_and_leaves_nothing_outside_the_cache(tmp_path):
+    """ONNX Runtime's telemetry would leave an identifier in the home folder."""
+    script = "import sys, emo; emo.Studio().generate(0, 0, seconds=5); print('torch' in sys.modules)"
+    own = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "ORT_", "CI"))}
+    own |= {"HOME": str(tmp_path), "EMO_CACHE": str(tmp_path / "emo")}
+    assert subprocess.check_output([sys.executable, "-c", script], env=own, text=True) == "False\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["emo"]
 
 
 def test_equation_2_is_the_embedding_of_the_point_in_effect():
-    embed, point, weight = library.load("piano").conditioning.embd_va, np.array([-0.1, 0.9]), 0.3
+    embed, point, weight = trained("piano").conditioning.embd_va, np.array([-0.1, 0.9]), 0.3
     embd_q, embd_va, ours = embed(torch.tensor(np.array([CENTRES[1], point, in_effect(point, weight)])).float())
     torch.testing.assert_close(ours, weight * embd_q + (1 - weight) * embd_va)
 
@@ -62,7 +100,7 @@ def test_stopped_training_goes_on_to_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(training, "SAVE_SECONDS", 0)
     data, steps = windows(config), []
 
-    def trained(state, stop=None):
+    def fitted(state, stop=None):
         def progress(share, text):
             steps.append(share)
             if share == stop:
@@ -73,10 +111,10 @@ def test_stopped_training_goes_on_to_the_same_weights(tmp_path, monkeypatch):
         training.fit(model, data, schedule, tmp_path / state, progress)
         return model
 
-    straight = trained("straight")
+    straight = fitted("straight")
     with pytest.raises(KeyboardInterrupt):
-        trained("stopped", 0.5)
-    resumed = trained("stopped")
+        fitted("stopped", 0.5)
+    resumed = fitted("stopped")
     assert len(steps) == 2 * schedule.steps
     torch.testing.assert_close(resumed.state_dict(), straight.state_dict())
     assert training.held_out_loss(straight, data, 1) < 0.7 * training.held_out_loss(Model(config), data, 1)
@@ -89,7 +127,7 @@ def test_a_model_is_tuned_on_a_users_own_midi(tmp_path, studio, monkeypatch):
     labels.write_text("File;Valence;Arousal\r\nétude.mid;0,5;0,5\r\n", "utf-8-sig")
     recipes.train("mine", CPU, labels, steps=2)
     assert library.names()[-1] == "mine"
-    assert not torch.equal(library.load("mine").notes, library.load("piano").notes)
+    assert not torch.equal(trained("mine").notes, trained("piano").notes)
     assert len(studio.generate(0.5, 0.5, seconds=5, model="mine").notes) > 10
     with pytest.raises(EmoError, match="exists already"):
         recipes.train("mine", CPU, labels, steps=2)

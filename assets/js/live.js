@@ -11,6 +11,7 @@ const PACE = 220; // the least milliseconds between turns
 
 export class Live {
   path = []; // what was asked, as rows of time, valence, arousal
+  #wanted = new AbortController();
   #turns = 0;
   #busy = true; // until it has begun
   #moved = false;
@@ -18,7 +19,11 @@ export class Live {
   #delay = 0.1; // how long a reply takes
 
   constructor(player, { model, seed, wgt_q }, point, onFault) {
-    Object.assign(this, { player, model, seed, wgt_q, point, onFault, running: true, about: null });
+    Object.assign(this, { player, model, seed, wgt_q, point, onFault, about: null });
+  }
+
+  get running() {
+    return !this.#wanted.signal.aborted;
   }
 
   steer(point, wgt_q) {
@@ -91,7 +96,7 @@ export class Live {
     const resume = [from - origin, Math.min(latest, from + 10) - origin];
     const asked = performance.now();
     const request = { model, seed, wgt_q, path, played: shifted(played), turn: this.#turns++, resume };
-    const { notes, ...about } = await ask("live", request, () => this.running);
+    const { notes, ...about } = await ask("live", request, this.#wanted.signal);
     this.#delay = 0.7 * this.#delay + 0.3 * Math.min((performance.now() - asked) / 1000, 1);
     this.about = about;
     return notes.map(([start, ...rest]) => [Math.max(start + origin, from), ...rest]);
@@ -99,7 +104,7 @@ export class Live {
 
   /** Ends it, and returns what was played as a take. */
   stop() {
-    this.running = false;
+    this.#wanted.abort();
     const played = this.about && this.player.playing ? this.player.notes.filter(([start]) => start < this.player.time) : [];
     if (!played.length) return null;
     const origin = played[0][0];

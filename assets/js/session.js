@@ -11,8 +11,7 @@ const LISTEN_AFTER = 1.2; // seconds that a take must last before it is worth th
 export class Session {
   take = null;
   live = null;
-  #turn = 0; // rises whenever what was wanted is no longer wanted
-  #whole = Promise.resolve();
+  #wanted = new AbortController();
 
   constructor(config, { onChange, onTake, onFault }) {
     Object.assign(this, { models: config.models, onChange, onTake, onFault });
@@ -34,15 +33,17 @@ export class Session {
     this.onChange();
   }
 
-  /** Returns a function that tells whether anything else has been asked for since. */
+  /** Returns a signal that aborts once anything else is asked for. */
   #claim() {
-    const [turn, played] = [++this.#turn, this.live?.stop()];
+    this.#wanted.abort();
+    this.#wanted = new AbortController();
+    const played = this.live?.stop();
     this.live = null;
     if (played) {
       this.player.stop();
       this.onTake((this.take = played));
     }
-    return () => turn === this.#turn;
+    return this.#wanted.signal;
   }
 
   stop() {
@@ -59,32 +60,24 @@ export class Session {
   }
 
   async play(take, from = 0) {
-    const wanted = this.#claim();
+    const signal = this.#claim();
     await this.load(take.settings.model);
-    if (!wanted()) return;
+    if (signal.aborted) return;
     this.take = take;
     this.player.start(take.notes, Infinity, from);
-    await this.#listen(take, wanted);
-  }
-
-  /** One request for a whole piece at a time, so that a burst of releases leaves no queue behind. */
-  #long(request, wanted) {
-    const reply = this.#whole.then(() => wanted() && ask("piece", request, wanted));
-    this.#whole = reply.catch(() => {});
-    return reply;
+    await this.#listen(take, signal);
   }
 
   /** Makes a take and plays it, and then makes the `others` for the list. */
   async compose(settings, { about, others = [], silent = false } = {}) {
-    const wanted = this.#claim();
+    const signal = this.#claim();
     const sounds = this.load(settings.model);
     const parts = silent ? [] : FIRST_SECONDS.filter((until) => 2 * until <= settings.seconds);
     let known = null;
     try {
       for (const until of [...parts, null]) {
-        const request = { ...settings, until };
-        const [made] = await Promise.all([until === parts[0] ? ask("piece", request, wanted) : this.#long(request, wanted), sounds]);
-        if (!wanted()) return;
+        const [made] = await Promise.all([ask("piece", { ...settings, until }, signal), sounds]);
+        if (signal.aborted) return;
         const frontier = until ? made.start + until : Infinity;
         this.take = { ...made, ...about, settings, partial: until !== null };
         if (silent) this.player.stop();
@@ -93,29 +86,30 @@ export class Session {
         known = frontier;
       }
     } catch (error) {
-      if (!wanted()) return;
+      if (signal.aborted) return;
       this.stop();
       throw error;
     }
     const { take } = this;
     this.onTake(take);
     this.onChange();
-    for (const other of others) {
-      const made = await this.#long(other, wanted);
-      if (made) this.onTake({ ...made, settings: other });
+    try {
+      for (const other of others) this.onTake({ ...(await ask("piece", other, signal)), settings: other });
+    } catch (error) {
+      if (!signal.aborted) throw error;
     }
-    await this.#listen(take, wanted);
+    await this.#listen(take, signal);
   }
 
-  async #listen(take, wanted) {
+  async #listen(take, signal) {
     if (take.heard) return;
     await sleep(LISTEN_AFTER);
-    if (!wanted()) return;
+    if (signal.aborted) return;
     const played = take.notes.filter(([start]) => start >= take.start).map(([start, ...rest]) => [start - take.start, ...rest]);
     try {
-      take.heard = await ask("listen", { played, timed: travels(take) }, wanted);
+      take.heard = await ask("listen", { played, timed: travels(take) }, signal);
     } catch (error) {
-      if (wanted()) take.deaf = error.message;
+      if (!signal.aborted) take.deaf = error.message;
     }
     this.onChange();
   }

@@ -1,12 +1,13 @@
-"""Causal attention that is relative in both the count of notes and seconds, with a key/value cache."""
+"""Causal attention that is relative in both the count of notes and seconds."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-HEAD = 64
+from emo.generation.controls import HEAD
 
 
 def speeds() -> Tensor:
@@ -17,35 +18,40 @@ def speeds() -> Tensor:
     return out
 
 
-def turns(clock: Tensor, speeds: Tensor) -> Tensor:
-    """From (batch, notes, 2) of index and onset: the factors of the rotation, (2, batch, 1, notes, HEAD)."""
-    angle = (clock[..., None] * speeds).sum(-2)[:, None]
-    cos, sin = angle.cos(), angle.sin()
-    return torch.stack([torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)])
+class Attention:
+    """One pass over some notes. `clock` is (batch, notes, 2) of index and onset."""
+
+    def __init__(self, clock: Tensor, speeds: Tensor) -> None:
+        angle = (clock[..., None] * speeds).sum(-2)[:, None]
+        self.shape = clock.shape[:2]
+        cos, sin = angle.cos(), angle.sin()
+        self.cos, self.sin = torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)
+
+    def __call__(self, qkv: Tensor) -> Tensor:
+        """(batch, notes, 3 * width) to (batch, notes, width)."""
+        heads = int(qkv.shape[2]) // (3 * HEAD)
+        qk, v = qkv.reshape(*self.shape, 3 * heads, HEAD).transpose(1, 2).split([2 * heads, heads], 1)
+        turned = qk * self.cos + torch.cat(qk.split(HEAD // 2, -1)[::-1], -1) * self.sin
+        q, k = turned.to(v.dtype).split(heads, 1)
+        return self.mix(q, k, v).transpose(1, 2).reshape(*self.shape, heads * HEAD)
+
+    def mix(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        return F.scaled_dot_product_attention(q, k, v, is_causal=True)
 
 
-class Cache:
-    """The keys and values so far. It takes any number of notes while it is empty, and one at a time after that."""
+class Remembering(Attention):
+    """A pass that also sees earlier notes. `past` and `new` hold the keys and then the values of each layer in turn."""
 
-    def __init__(self, layers: int, batch: int, width: int, context: int) -> None:
-        self.layers = list(torch.empty(layers, batch, 2 * width // HEAD, context, HEAD))
-        self.length = 0
+    def __init__(self, clock: Tensor, speeds: Tensor, past: Sequence[Tensor], mask: Tensor) -> None:
+        """`mask` is added to the scores of the past's slots and then of the new notes."""
+        super().__init__(clock, speeds)
+        self.past, self.mask, self.sizes = past, mask, [past[0].shape[2], clock.shape[1]]
+        self.new: list[Tensor] = []
 
-    def keep(self, rows: Tensor) -> None:
-        self.layers = [layer[rows] for layer in self.layers]
-
-    def extended(self, layer: int, new: Tensor) -> Tensor:
-        so_far = self.layers[layer][:, :, : self.length + new.shape[2]]
-        so_far[:, :, self.length :] = new
-        return so_far
-
-
-def attend(qkv: Tensor, turn: Tensor, cache: Cache | None, layer: int) -> Tensor:
-    """(batch, notes, 3 * width) to (batch, notes, width)."""
-    batch, notes, channels = qkv.shape
-    heads = channels // (3 * HEAD)
-    qk, v = qkv.view(batch, notes, -1, HEAD).transpose(1, 2).split([2 * heads, heads], 1)
-    q, k = torch.addcmul(qk * turn[0], qk.roll(HEAD // 2, -1), turn[1]).to(v.dtype).chunk(2, 1)
-    if cache is not None:
-        k, v = cache.extended(layer, torch.cat([k, v], 1)).chunk(2, 1)
-    return F.scaled_dot_product_attention(q, k, v, is_causal=notes > 1).transpose(1, 2).reshape(batch, notes, -1)
+    def mix(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        """The past is never joined to the new, since copying it would cost more than attending to it."""
+        keys, values = self.past[len(self.new) : len(self.new) + 2]
+        self.new += [k, v]
+        scores = torch.cat([q @ keys.transpose(2, 3), q @ k.transpose(2, 3)], -1) * HEAD**-0.5 + self.mask
+        old, new = scores.softmax(-1).split(self.sizes, -1)
+        return old @ values + new @ v

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from emo.affect import quadrant_index
-from emo.generation import tokens
-from emo.generation.model import Config, Inputs, countdown
+from emo.generation import controls, tokens
+from emo.generation.controls import STYLES, Config
+from emo.generation.model import Inputs
 
-STYLES = ("emopia", "pop1k7", "pop909", "pianist8", "vgmidi", "vgmidi-rated", "lakh")
 WHOLE = ("pop1k7", "pop909", "pianist8", "lakh")  # the styles whose pieces have real endings
 SPLICED, UNLABELLED, OPENINGS, ENDINGS = 0.35, 0.12, 0.08, 0.07
 STRIDE = 16  # notes between the places where a window can start
@@ -52,14 +52,12 @@ class Windows:
         notes["start"] *= pace
         notes["length"] *= pace
         tonic, minor = tokens.key(piece.notes[first : first + max(size, 128)])
-        control = piece.bits if self.config.conditioning == "emogen" else piece.points
-        assert control is not None
+        emotion = piece.bits if self.config.conditioning == "emogen" else piece.points
+        assert emotion is not None
         return {
             "tokens": tokens.encode(notes, tonic),
-            "emotion": control[seconds].astype(np.float32),
-            "minor": np.full(len(notes), int(minor)),
-            "ending": countdown(left),
-            "style": np.full(len(notes), STYLES.index(piece.style)),
+            "emotion": emotion[seconds].astype(np.float32),
+            "settings": controls.settings(int(minor), controls.countdown(left), STYLES.index(piece.style)),
         }
 
     def _window(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -76,9 +74,9 @@ class Windows:
         if opening:
             window = {name: np.roll(values, 1, 0) for name, values in window.items()}
             window["tokens"][0] = tokens.START
-        window["known"] = np.full(size, rng.random() >= UNLABELLED)
+        window["known"] = np.full((size, 1), rng.random() >= UNLABELLED, np.float32)
         if rng.random() < UNLABELLED:  # as when a user's opening is continued
-            window["known"][: min(cut, rng.integers(size))] = False
+            window["known"][: min(cut, rng.integers(size))] = 0
         return window
 
     def batch(self, rng: np.random.Generator, count: int, device: torch.device) -> tuple[Inputs, torch.Tensor]:
@@ -86,5 +84,7 @@ class Windows:
         windows = [self._window(rng) for _ in range(count)]
         fields = {name: np.stack([window[name] for window in windows]) for name in windows[0]}
         notes = fields.pop("tokens")
-        inputs = Inputs.of(device, notes[:, :-1], **{name: values[:, 1:] for name, values in fields.items()})
+        arrays = {"tokens": notes[:, :-1], "clock": controls.clock(notes[:, :-1])}
+        arrays |= {name: values[:, 1:] for name, values in fields.items()}
+        inputs = Inputs(**{name: torch.as_tensor(array, device=device) for name, array in arrays.items()})
         return inputs, torch.as_tensor(notes[:, 1:], device=device)

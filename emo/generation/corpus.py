@@ -13,7 +13,8 @@ from scipy.stats import rankdata
 from emo import cache
 from emo.datasets import emopia, lakh, pianos, vgmidi
 from emo.errors import EmoError
-from emo.generation.batches import STYLES, Piece
+from emo.generation.batches import Piece
+from emo.generation.controls import STYLES
 from emo.generation.labeller import SPAN, Labeller, attributes
 from emo.generation.tokens import tidy
 from emo.notes import read_midi

@@ -4,11 +4,9 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from torch import nn
-
 from emo import stored
 from emo.errors import EmoError
-from emo.generation.model import Model
+from emo.generation.generator import Generator
 from emo.paths import CHECKPOINTS, checkpoint, home_dir
 
 SHIPPED = ("piano", "band", "midiemo", "emogen")
@@ -32,15 +30,11 @@ def config(name: str) -> dict:
 
 
 @lru_cache(8)
-def _loaded(path: Path) -> Model:
-    model = Model.load(path).requires_grad_(False)
-    for layer in model.modules():
-        if isinstance(layer, nn.Linear):  # a product with one or two rows is twice as fast on a matrix stored by column
-            layer.weight.data = layer.weight.T.contiguous().T
-    return model
+def _loaded(path: Path) -> Generator:
+    return Generator(path)
 
 
-def load(name: str) -> Model:
+def load(name: str) -> Generator:
     """It stays loaded, on the CPU, where one note at a time is quick and costs no GPU quota."""
     if not checkpoint(model_file(name)).exists():
         raise EmoError(f"there is no model {name!r}; choose from {', '.join(names())}")

@@ -1,6 +1,6 @@
 """A Music Transformer with one position for each note, whose five fields small heads predict one after another."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,26 +11,13 @@ from torch.nn import functional as F
 
 from emo import stored
 from emo.generation import attention
-from emo.generation.attention import Cache, attend
+from emo.generation.attention import Attention
 from emo.generation.conditioning import CONDITIONINGS
+from emo.generation.controls import LAST_SECONDS, Config
 from emo.generation.tokens import GAP, GAPS, LENGTH, LENGTHS, PITCH, SIZES, VELOCITY
 
-LAST_SECONDS = np.array([0.5, 1.5, 3, 4.5, 6, 8, 11])
 MAX_STYLES = 8
 _OFFSETS = [sum(SIZES[:field]) + field for field in range(len(SIZES) + 1)]  # each field has one more row, for START
-
-
-def countdown(seconds_left: np.ndarray) -> np.ndarray:
-    return np.searchsorted(LAST_SECONDS, seconds_left)
-
-
-@dataclass(frozen=True)
-class Config:
-    conditioning: str = "paper"
-    band: bool = False
-    width: int = 256
-    layers: int = 4
-    context: int = 256
 
 
 class Inputs(NamedTuple):
@@ -40,31 +27,11 @@ class Inputs(NamedTuple):
     clock: Tensor  # the note's index and onset
     emotion: Tensor
     known: Tensor  # 0 where the emotion is withheld
-    settings: Tensor  # rows of `Model.settings`: the mode, how near the end is, and the data set's style
-
-    @classmethod
-    def of(
-        cls,
-        device: torch.device,
-        tokens: np.ndarray,
-        *,
-        emotion: np.ndarray,
-        known: np.ndarray,
-        minor: np.ndarray,
-        ending: np.ndarray,
-        style: np.ndarray,
-        clock: np.ndarray | None = None,
-    ) -> "Inputs":
-        if clock is None:
-            onsets = np.r_[GAPS, 0][tokens[..., GAP]].cumsum(1)
-            clock = np.stack(np.broadcast_arrays(np.arange(tokens.shape[1]), onsets), -1)
-        settings = np.stack([minor, 2 + ending, 3 + len(LAST_SECONDS) + style], -1)
-        arrays = (tokens, clock.astype("f4"), emotion.astype("f4"), known[..., None].astype("f4"), settings)
-        return cls(*(torch.as_tensor(array, device=device) for array in arrays))
+    settings: Tensor  # see `controls.settings`
 
 
 def _norm(x: Tensor) -> Tensor:
-    return F.layer_norm(x, x.shape[-1:])
+    return F.layer_norm(x, [int(x.shape[-1])])
 
 
 class Block(nn.Module):
@@ -75,8 +42,8 @@ class Block(nn.Module):
         nn.init.zeros_(self.out.weight)
         nn.init.zeros_(self.down.weight)
 
-    def forward(self, x: Tensor, turn: Tensor, cache: Cache | None, layer: int) -> Tensor:
-        x = x + self.out(attend(self.qkv(_norm(x)), turn, cache, layer))
+    def forward(self, x: Tensor, attend: Attention) -> Tensor:
+        x = x + self.out(attend(self.qkv(_norm(x))))
         return x + self.down(self.up(_norm(x)).relu().square())
 
 
@@ -108,19 +75,14 @@ class Model(nn.Module):
         self.register_buffer("offsets", torch.tensor(_OFFSETS[:-1]), persistent=False)
         self.register_buffer("speeds", attention.speeds(), persistent=False)
 
-    def new_cache(self, batch: int) -> Cache:
-        return Cache(self.config.layers + 1, batch, self.config.width, self.config.context)
-
-    def forward(self, inputs: Inputs, cache: Cache | None = None) -> Tensor:
+    def forward(self, inputs: Inputs, attend: Attention | None = None) -> Tensor:
         """The state at each position, from which `logits` predicts the next note."""
-        turn = attention.turns(inputs.clock, self.speeds)
+        attend = attend or Attention(inputs.clock, self.speeds)
         music = F.embedding(inputs.tokens + self.offsets, self.notes).sum(-2)
-        x = self.conditioning(music, inputs.emotion, inputs.known, turn, cache)
+        x = self.conditioning(music, inputs.emotion, inputs.known, attend)
         x = x + F.embedding(inputs.settings, self.settings).sum(-2)
-        for layer, block in enumerate(self.blocks, 1):
-            x = block(x, turn, cache, layer)
-        if cache is not None:
-            cache.length += x.shape[1]
+        for block in self.blocks:
+            x = block(x, attend)
         return _norm(x)
 
     def logits(self, state: Tensor, field: int) -> Tensor:

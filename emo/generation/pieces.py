@@ -9,9 +9,10 @@ from emo import affect
 from emo.audio import Clip
 from emo.errors import number
 from emo.generation import exports, tokens
-from emo.generation.model import Model
+from emo.generation.generator import Generator
 from emo.generation.sampling import Request, sample
 from emo.notes import DRUMS, make, released
+from emo.progress import Progress, quiet
 from emo.synth import notes_clip
 
 LAST_CHORD = (4.0, 1.5)  # the closing chord is struck between these many seconds before the end
@@ -84,13 +85,13 @@ def _closed(notes: np.ndarray, request: Request, minor: bool) -> np.ndarray:
     return np.concatenate([body, *chords])
 
 
-def _minor(model: Model, request: Request, time: float) -> bool:
-    return bool(request.minor(model.conditioning.heard(request.points(np.array([time])), request.wgt_q))[0])
+def _minor(model: Generator, request: Request, time: float) -> bool:
+    return bool(request.minor(model.heard(request.points(np.array([time])), request.wgt_q))[0])
 
 
-def compose(model: Model, requests: Sequence[Request]) -> list[Take]:
+def compose(model: Generator, requests: Sequence[Request], progress: Progress = quiet) -> list[Take]:
     takes = []
-    sampled = sample(model, requests, [request.seconds - LAST_CHORD[1] for request in requests])
+    sampled = sample(model, requests, [request.seconds - LAST_CHORD[1] for request in requests], progress)
     for request, new in zip(requests, sampled, strict=True):
         minor = _minor(model, request, request.seconds)
         notes = _closed(np.concatenate([request.opening, new]), request, minor)
@@ -98,13 +99,13 @@ def compose(model: Model, requests: Sequence[Request]) -> list[Take]:
     return takes
 
 
-def stretch(model: Model, request: Request, seconds: float) -> Take:
+def stretch(model: Generator, request: Request, seconds: float, progress: Progress) -> Take:
     """Only the new notes of the next `seconds`, with no ending. They are those that `compose` would make."""
     until = max(request.resume[0], request.path[0, 0]) + number("the seconds to make", seconds, 0.1, 60)
-    return Take(sample(model, [request], [until])[0], request, _minor(model, request, until))
+    return Take(released(sample(model, [request], [until], progress)[0]), request, _minor(model, request, until))
 
 
-def beginning(model: Model, request: Request, seconds: float) -> Take:
+def beginning(model: Generator, request: Request, seconds: float, progress: Progress) -> Take:
     """The opening, and the stretch after it."""
-    take = stretch(model, request, seconds)
-    return replace(take, notes=np.concatenate([request.opening, take.notes]))
+    take = stretch(model, request, seconds, progress)
+    return replace(take, notes=released(np.concatenate([request.opening, take.notes])))

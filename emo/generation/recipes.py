@@ -12,8 +12,9 @@ import torch
 from emo.errors import EmoError, integer
 from emo.generation import corpus, judge, training
 from emo.generation.batches import Windows
+from emo.generation.controls import Config
 from emo.generation.library import model_file
-from emo.generation.model import Config, Model
+from emo.generation.model import Model
 from emo.generation.training import Schedule
 from emo.paths import checkpoint, home_dir
 from emo.progress import Progress, quiet
@@ -31,7 +32,8 @@ _ALL = {"emopia": 5, "pop1k7": 42, "pop909": 25, "pianist8": 15, "vgmidi": 10, "
 _TUNING = {"emopia": 55, "pop1k7": 22, "pop909": 5, "pianist8": 12, "vgmidi-rated": 6}
 _TUNE = Schedule(350, 7e-4)
 RECIPES = {
-    "backbone": Recipe(Config(), None, _ALL, Schedule(3400, 3e-3, floor=0.15, hold=0.3)),
+    "primer": Recipe(Config(), None, _ALL, Schedule(3400, 3e-3, floor=0.15, hold=0.3)),
+    "backbone": Recipe(Config(), "primer", _ALL, Schedule(6000, 1.8e-3, floor=0.1, hold=0.2, batch=20)),
     "piano": Recipe(Config(), "backbone", _TUNING, _TUNE),
     "midiemo": Recipe(Config("midiemo"), "backbone", _TUNING, _TUNE),
     "emogen": Recipe(Config("emogen"), "backbone", _TUNING, _TUNE),

@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
 
-from emo.generation import tokens
-from emo.generation.batches import STYLES
-from emo.generation.model import Inputs, Model, countdown
-from emo.generation.tokens import GAP, GAPS, PART, PIANO, PITCH, SIZES
+from emo.generation import controls, tokens
+from emo.generation.generator import Generator, Memory
+from emo.generation.tokens import GAP, GAPS, PART, PITCH, SIZES
 from emo.notes import NOTE
+from emo.progress import Progress, quiet
 
 TICK = 0.05  # seconds between the times at which the path is read
 LONGEST_GAP = 1.6
 UNHURRIED = 60  # a piece of fewer seconds than this winds down faster, in proportion
 MOST_NOTES_A_SECOND = 120
+NEVER = 1e6  # the log-odds that a forbidden class loses
 CYCLING = 28  # this many notes that go round one short cycle are a rut
-CPU = torch.device("cpu")
 _MAJOR = np.isin(np.arange(SIZES[PITCH]) % 12, (4, 9)) * 1.0 - np.isin(np.arange(SIZES[PITCH]) % 12, (3, 8))
 _KEYS = SIZES[PART] * SIZES[PITCH]
 _LATER = np.arange(8 - CYCLING, 0)
@@ -74,8 +73,7 @@ class Request:
 class _Pieces:
     """The tokens so far, and the controls that go with them."""
 
-    def __init__(self, model: Model, requests: Sequence[Request], until: np.ndarray) -> None:
-        self.style = STYLES.index("lakh" if model.config.band else "emopia")
+    def __init__(self, model: Generator, requests: Sequence[Request], until: np.ndarray) -> None:
         times = np.arange(0, until.max() + 2 * GAPS[-1], TICK)
         tables = [self._controls(model, request, times) for request in requests]
         self.controls = {name: np.stack([table[name] for table in tables]) for name in tables[0]}
@@ -91,31 +89,33 @@ class _Pieces:
         self.resume = first.resume[0]
 
     @staticmethod
-    def _controls(model: Model, request: Request, times: np.ndarray) -> dict[str, np.ndarray]:
+    def _controls(model: Generator, request: Request, times: np.ndarray) -> dict[str, np.ndarray]:
         points, known = request.points(times), times >= request.path[0, 0] - TICK
-        heard = model.conditioning.heard(points, request.wgt_q)
+        heard = model.heard(points, request.wgt_q)
         minor = request.minor(heard)
         haste = max(UNHURRIED / (request.seconds - request.path[0, 0]), 1)
         if request.foreign:
             minor = np.where(known, minor, tokens.key(request.opening[-256:])[1])
+        ending = controls.countdown((request.seconds - 1.5 - times) * haste)
+        style = controls.STYLES.index("lakh" if model.config.band else "emopia")
         return {
-            "emotion": model.conditioning.control(points, request.wgt_q),
+            "emotion": model.emotion(heard).astype(np.float32),
             "heard": heard,
-            "known": known,
-            "minor": minor.astype(int),
-            "ending": countdown((request.seconds - 1.5 - times) * haste),
+            "known": known[:, None].astype(np.float32),
+            "settings": controls.settings(minor, ending, style),
         }
 
-    def inputs(self, count: int) -> Inputs:
+    def inputs(self, count: int) -> dict[str, np.ndarray]:
         """The last `count` notes of each living piece, first with the emotion and then without."""
-        rows, span = np.tile(self.alive, 2), slice(self.size - count, self.size)
+        rows, span = np.concatenate([self.alive, self.alive]), slice(self.size - count, self.size)
         onsets = self.onsets[rows, span]
         ticks = (onsets / TICK).astype(int)
         ticks[:, -1] = np.maximum(ticks[:, -1], int(self.resume / TICK))
-        controls = {name: table[rows[:, None], ticks] for name, table in self.controls.items()}
-        controls["known"][len(self.alive) :] = False
-        clock = np.stack([np.broadcast_to(np.arange(span.start, span.stop), onsets.shape), onsets], -1)
-        return Inputs.of(CPU, self.tokens[rows, span], clock=clock, style=np.full_like(ticks, self.style), **controls)
+        inputs = {name: table[rows[:, None], ticks] for name, table in self.controls.items()}
+        inputs["known"][len(self.alive) :] = 0
+        clock = np.empty((*onsets.shape, 2), np.float32)
+        clock[..., 0], clock[..., 1] = np.arange(span.start, span.stop), onsets
+        return inputs | {"tokens": self.tokens[rows, span], "clock": clock}
 
     def now(self) -> np.ndarray:
         """The valence and the arousal in effect for each living piece."""
@@ -149,38 +149,9 @@ def _first_gaps(request: Request) -> np.ndarray:
     return (least <= GAPS) & (max(most, least + 0.05) >= GAPS)
 
 
-def _odds(score: np.ndarray, temperature: np.ndarray, least: float) -> np.ndarray:
-    odds = np.exp((score - score.max(1, keepdims=True)) / temperature)
-    return odds * (odds >= least)
-
-
-def _gap_odds(score: np.ndarray, temperature: np.ndarray, least: float) -> np.ndarray:
-    """Sharpening steadies the pulse. It leaves the chance of a gap of 0 alone, or chords would swell."""
-    plain = np.exp(score - score.max(1, keepdims=True))
-    moving = _odds(np.maximum(score[:, 1:], -1e9), temperature, least)
-    return np.hstack([plain[:, :1], moving * (plain[:, 1:].sum(1) / moving.sum(1))[:, None]])
-
-
-def _next_notes(
-    model: Model, state: torch.Tensor, costs: dict[int, np.ndarray], arousal: np.ndarray, dice: np.ndarray, taste: Taste
-) -> np.ndarray:
-    """`costs` holds the log-odds that each gap, and each part's pitches, lose."""
-    notes, warmth = np.full(dice.shape, PIANO), 1 + taste.warming * arousal[:, None]
-    for index in range(len(SIZES)):
-        if index:
-            state = model.after(state, index - 1, torch.from_numpy(np.concatenate([notes[:, index - 1]] * 2)))
-        if index == PART and not model.config.band:
-            continue
-        guided, free = model.logits(state, index).numpy().reshape(2, len(dice), -1)
-        cost = costs[PITCH][np.arange(len(dice)), notes[:, PART]] if index == PITCH else costs.get(index, 0)
-        score = free + taste.guidance[index] * (guided - free) - cost
-        total = (_gap_odds if index == GAP else _odds)(score, taste.temperature[index] * warmth, taste.least).cumsum(1)
-        notes[:, index] = (total <= dice[:, index, None] * total[:, -1:]).sum(1)
-    return notes
-
-
-@torch.inference_mode()
-def sample(model: Model, requests: Sequence[Request], until: Sequence[float]) -> list[np.ndarray]:
+def sample(
+    model: Generator, requests: Sequence[Request], until: Sequence[float], progress: Progress = quiet
+) -> list[np.ndarray]:
     """The new notes of each request that begin before its `until`, always in whole chords.
 
     Only a lone request may have an opening.
@@ -190,13 +161,13 @@ def sample(model: Model, requests: Sequence[Request], until: Sequence[float]) ->
     pieces = _Pieces(model, requests, stop)
     dice = [np.random.default_rng([request.seed, 2, request.salt]) for request in requests]
     sounding = np.arange(SIZES[PITCH]) + np.array([[request.tonic] for request in requests])
-    unplayable = np.where((sounding >= 21) & (sounding <= 108), 0, np.inf)[:, None]
+    unplayable = np.where((sounding >= 21) & (sounding <= 108), 0, NEVER)[:, None]
     chord = 20 if model.config.band else 8
     sizes = np.zeros(len(requests), int)
     most = pieces.given + int((stop.max() - pieces.onsets[0, pieces.size - 1] + 1) * MOST_NOTES_A_SECOND)
-    cache, count = model.new_cache(2 * len(requests)), pieces.size
+    memory, count = Memory(model.config, 2 * len(requests)), pieces.size
     while not sizes.all():
-        state = model(pieces.inputs(count), cache)[:, -1]
+        progress(pieces.onsets[pieces.alive[0], pieces.size - 1] / stop[pieces.alive[0]], "Composing")
         gaps = np.tile(GAPS <= LONGEST_GAP, (len(pieces.alive), 1))
         if pieces.size > pieces.given:
             gaps[:, 0] = pieces.tokens[pieces.alive, max(pieces.size - chord + 1, 0) : pieces.size, GAP].any(1)
@@ -206,16 +177,24 @@ def sample(model: Model, requests: Sequence[Request], until: Sequence[float]) ->
         valence, arousal = pieces.now()
         keys = taste.boredom * pieces.overused(taste) + taste.leaning * np.maximum(-valence[:, None, None] * _MAJOR, 0)
         keys[:, 0] = 0  # drums have no mode, and repeat by nature
-        costs = {GAP: np.where(gaps, 0, np.inf), PITCH: unplayable[pieces.alive] + keys}
-        pieces.append(_next_notes(model, state, costs, arousal, thrown, taste))
+        choosing = {
+            "gap_costs": np.where(gaps, 0, NEVER),
+            "key_costs": unplayable[pieces.alive] + keys,
+            "guidance": np.outer(taste.guidance, np.ones(len(arousal)))[..., None],
+            "temperature": np.outer(taste.temperature, 1 + taste.warming * arousal)[..., None],
+            "dice": thrown.T[..., None] * 0.999999,  # so that none rounds to 1
+            "least": np.array([taste.least]),
+        }
+        inputs = pieces.inputs(count) | {name: values.astype(np.float32) for name, values in choosing.items()}
+        pieces.append(model.step(inputs, memory))
         over = (pieces.onsets[:, pieces.size - 1] >= stop) | (pieces.size > most)
         sizes[over & (sizes == 0)] = pieces.size - 1
         if over[pieces.alive].any():
-            cache.keep(torch.from_numpy(np.tile(~over[pieces.alive], 2)))
+            memory.keep(np.tile(~over[pieces.alive], 2))
             pieces.alive = pieces.alive[~over[pieces.alive]]
         count = 1
-        if cache.length == context:  # start again from the latest half, as a training window does
-            cache, count = model.new_cache(2 * len(pieces.alive)), context // 2
+        if memory.length == context:  # start again from the latest half, as a training window does
+            memory, count = Memory(model.config, 2 * len(pieces.alive)), context // 2
     return [
         tokens.decode(pieces.tokens[row, pieces.given : size], request.tonic, pieces.onsets[row, pieces.given - 1])
         for row, (request, size) in enumerate(zip(requests, sizes, strict=True))

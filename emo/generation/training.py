@@ -1,12 +1,14 @@
 """The training loop, which can be stopped at any time and goes on from its last save."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from emo import stored
 from emo.compute import fast_dtype
@@ -62,8 +64,14 @@ def _restore(path: Path, model: Model, optimisers: list[torch.optim.Optimizer]) 
     return info["step"]
 
 
-def _precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16)
+@contextmanager
+def _precision(device: torch.device) -> Iterator[None]:
+    """In bfloat16 on a CPU, plain attention is three times as fast as the fused kernel."""
+    reduced = fast_dtype(device) == torch.bfloat16
+    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
+    kernel = sdpa_kernel(SDPBackend.MATH) if reduced and device.type == "cpu" else nullcontext()
+    with torch.autocast(device.type, torch.bfloat16, enabled=reduced), kernel:
+        yield
 
 
 def fit(model: Model, windows: Windows, schedule: Schedule, state: Path, progress: Progress) -> None:

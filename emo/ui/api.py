@@ -1,13 +1,12 @@
 """The named endpoints: /generate, /recognize, /track and /fad."""
 
 import asyncio
-from collections import deque
 from pathlib import Path
 
 import gradio as gr
 
 from emo.errors import EmoError
-from emo.progress import quiet
+from emo.progress import last, quiet
 from emo.studio import Result
 from emo.ui import files, look
 from emo.ui.compare import sets_of
@@ -48,11 +47,11 @@ def endpoints(jobs: Jobs) -> None:
 
     def recognize(file: str, encoders: list[str] | None = None) -> Result:
         """Where each encoder, and their ensemble, hears the music."""
-        return deque(jobs.recognizing(_file(file), _names(encoders)), 1).pop()
+        return last(jobs.recognizing(_file(file), _names(encoders)))
 
     def track(file: str, method: str = "kbf", genre: str | None = None, smooth: bool = True) -> Result:
         """A song's valence and arousal at 2 Hz."""
-        return deque(jobs.tracking(_file(file), method, genre, smooth), 1).pop()
+        return last(jobs.tracking(_file(file), method, genre, smooth))
 
     def fad(
         a: list[str], b: list[str] | None = None, reference: str | None = None, encoders: list[str] | None = None

@@ -23,6 +23,7 @@ POINTS = {
 }
 SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist(), "seconds": 60} for name, arc in ARCS.items()}
 SET_SIZE, SET_SECONDS = 8, 12
+SEED = 2
 
 
 def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
@@ -30,7 +31,7 @@ def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
 
     def add(name: str) -> None:
         async def example() -> str:
-            take = await jobs.generate(seed=2, **examples[name])
+            take = await jobs.generate(seed=SEED, **examples[name])
             return files.write(f"{name}.wav", await asyncio.to_thread(take.wav))
 
         gr.Button(name, size="sm", min_width=70).click(telling(example), None, target, **PRIVATE)

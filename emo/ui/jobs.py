@@ -56,7 +56,7 @@ class Jobs:
 
     def __init__(self, studio: Studio, quick: Worker, gpu: Gpu | None = None) -> None:
         """`quick` makes the next few seconds of music."""
-        self.studio, self.quick, self.whole, self.long = studio, quick, Worker(), Worker()
+        self.studio, self.quick, self.whole, self.long = studio, quick, Worker(5), Worker(10)
         self.ear = Studio("cpu") if gpu else studio  # for what the visitor did not ask to spend GPU quota on
 
         def recognizing(*args: Any) -> Iterator[Result]:

@@ -51,6 +51,16 @@ async def _body(request: Request) -> bytes:
     return bytes(content)
 
 
+async def _until_gone(request: Request, answer: Awaitable[Response]) -> Response:
+    """The answer, which is cancelled if the page stops waiting for it. After its body, a request says only that."""
+    answering, gone = asyncio.ensure_future(answer), asyncio.ensure_future(request.receive())
+    await asyncio.wait([answering, gone], return_when=asyncio.FIRST_COMPLETED)
+    gone.cancel()
+    if answering.cancel():
+        raise ClientDisconnect
+    return answering.result()
+
+
 def _route(handler: Callable[..., Awaitable[Response]], raw: bool = False) -> Route:
     """A POST of the handler's arguments as JSON, or with `raw` of its one argument."""
 
@@ -61,7 +71,7 @@ def _route(handler: Callable[..., Awaitable[Response]], raw: bool = False) -> Ro
                 arguments = inspect.signature(handler).bind(**{"content": content} if raw else json.loads(content))
             except (ValueError, TypeError, RecursionError) as error:
                 raise EmoError(f"not a valid request ({error!s:.100})") from error
-            return await handler(**arguments.arguments)
+            return await _until_gone(request, handler(**arguments.arguments))
         except EmoError as error:
             return JSONResponse({"error": str(error)}, 503 if isinstance(error, BusyError) else 400)
         except ClientDisconnect:
@@ -74,10 +84,9 @@ async def _gated(gate: threading.Semaphore, job: Callable, *args: Any) -> Any:
     """These calls pass by Gradio's queue, so they have limits of their own."""
     if not gate.acquire(blocking=False):
         raise BusyError
-    try:
-        return await asyncio.to_thread(job, *args)
-    finally:
-        gate.release()
+    work = asyncio.get_running_loop().run_in_executor(None, job, *args)
+    work.add_done_callback(lambda _: gate.release())
+    return await asyncio.shield(work)  # a thread cannot be cancelled, so it holds the gate until it ends
 
 
 def build(jobs: Jobs) -> list[BaseRoute]:

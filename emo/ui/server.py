@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def _warm_up(jobs: Jobs, encoders: bool) -> None:
+    from emo.generation import library
     from emo.ui import bank
 
     jobs.whole.warmed()
@@ -26,6 +27,9 @@ def _warm_up(jobs: Jobs, encoders: bool) -> None:
         bank.flac(0)
     if encoders:
         jobs.studio.warm_up()
+    for name in library.names():
+        with contextlib.suppress(EmoError):
+            library.load(name)  # leaves its graph in the cache for the workers
 
 
 def _refuse_urls() -> None:
