@@ -1,6 +1,8 @@
 """The `emo` command's arguments. It imports no model, so that help is instant; `emo.commands` does the work."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -96,6 +98,8 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> None:
     args = parser().parse_args(argv)
+    gc.set_threshold(50_000)  # or a quarter of a short job is spent searching the libraries' objects for garbage
+    atexit.register(gc.freeze)
     from emo import commands
 
     try:

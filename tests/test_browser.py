@@ -211,8 +211,8 @@ def test_a_stereo_upload_that_browsers_cannot_play_is_heard_and_plays_at_its_own
     tab(page, "Track")
     page.locator("#track-file input[type=file]").set_input_files(tmp_path / f"song.{suffix}")
     assert len(download(page, "Download CSV").read_text().splitlines()) == 13
-    duration = page.wait_for_function("document.querySelector('#track audio')?.duration").json_value()
-    assert duration == pytest.approx(6, abs=0.1)
+    duration = page.wait_for_function("player => player.duration", arg=page.locator("#track audio").element_handle())
+    assert duration.json_value() == pytest.approx(6, abs=0.1)
 
 
 def test_track_follows_the_microphone(visit):

@@ -7,13 +7,14 @@ import pytest
 import torch
 from conftest import tune_notes
 
-from emo import EmoError, notes
+from emo import EmoError, notes, stored
 from emo.affect import CENTRES, in_effect, quadrant
 from emo.generation import library, measures, recipes, tokens, training
 from emo.generation.batches import Piece, Windows
 from emo.generation.controls import Config
-from emo.generation.generator import Memory
+from emo.generation.generator import Generator, Memory
 from emo.generation.model import Inputs, Model
+from emo.generation.sampling import Request, sample
 from emo.paths import checkpoint
 
 CPU = torch.device("cpu")
@@ -39,6 +40,13 @@ def test_notes_survive_the_tokens():
     np.testing.assert_allclose(back["start"], given["start"], atol=0.006)
     np.testing.assert_allclose(back["length"], given["length"], rtol=0.08)
     np.testing.assert_allclose(back["velocity"], given["velocity"], atol=2)
+
+
+def test_a_rolled_chord_is_struck_together_but_a_glissando_keeps_its_time():
+    rolled, glissando = (tokens.tidy(notes.make(np.arange(n) * 0.02, 1, 30 + np.arange(n), 64), False) for n in (5, 60))
+    assert not rolled["start"].any()
+    np.testing.assert_allclose(glissando["start"], np.arange(60) * 0.02, atol=tokens.ROLLED)
+    assert tokens.tidy(glissando, False).tolist() == glissando.tolist()
 
 
 @pytest.mark.parametrize(
@@ -93,6 +101,19 @@ def test_equation_2_is_the_embedding_of_the_point_in_effect():
     embed, point, weight = trained("piano").conditioning.embd_va, np.array([-0.1, 0.9]), 0.3
     embd_q, embd_va, ours = embed(torch.tensor(np.array([CENTRES[1], point, in_effect(point, weight)])).float())
     torch.testing.assert_close(ours, weight * embd_q + (1 - weight) * embd_va)
+
+
+def test_a_generator_of_format_1_opens_whole_and_plays_and_format_2_only_rounds_it(tmp_path, monkeypatch):
+    model, old, new = Model(Config(width=64, layers=1)), tmp_path / "old", tmp_path / "new"
+    weights = {name: tensor.half() for name, tensor in model.state_dict().items()}
+    with monkeypatch.context() as patch:
+        patch.setitem(stored.VERSIONS, "generator", 1)
+        config = {"conditioning": "paper", "band": False, "width": 64, "layers": 1, "context": 256}
+        stored.save(old, "generator", {name: tensor.numpy() for name, tensor in weights.items()}, {"config": config})
+    torch.testing.assert_close(Model.load(old).state_dict(), weights, atol=0, rtol=0, check_dtype=False)
+    assert len(sample(Generator(old), [Request(np.zeros((1, 3)), 0, 0, 20)], [20])[0]) > 10
+    model.save(new, {})
+    torch.testing.assert_close(Model.load(new).state_dict(), model.state_dict(), atol=1e-3, rtol=1e-3)
 
 
 def test_stopped_training_goes_on_to_the_same_weights(tmp_path, monkeypatch):

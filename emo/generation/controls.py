@@ -9,6 +9,7 @@ from emo.generation.tokens import GAP, GAPS
 STYLES = ("emopia", "pop1k7", "pop909", "pianist8", "vgmidi", "vgmidi-rated", "lakh")
 LAST_SECONDS = np.array([0.5, 1.5, 3, 4.5, 6, 8, 11])
 HEAD = 64  # channels in each head of attention
+BLOCK = 64  # weights that share a scale when they are rounded to 8 bits
 
 
 @dataclass(frozen=True)

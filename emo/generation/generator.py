@@ -81,7 +81,7 @@ class Generator:
 
     def emotion(self, heard: np.ndarray) -> np.ndarray:
         """The model's input for these points."""
-        return heard if self._typical is None else self._typical[quadrant_index(heard)]
+        return (heard if self._typical is None else self._typical[quadrant_index(heard)]).astype(np.float32)
 
     def step(self, inputs: Mapping[str, np.ndarray], memory: Memory) -> np.ndarray:
         """Each piece's next note. `inputs` are those of `Step` but for the past and the mask, which `memory` gives."""

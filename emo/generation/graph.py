@@ -9,7 +9,7 @@ import torch
 from onnxruntime.quantization import matmul_nbits_quantizer
 
 from emo.generation.conditioning import ATTRIBUTES
-from emo.generation.controls import HEAD
+from emo.generation.controls import BLOCK, HEAD
 from emo.generation.model import Model
 from emo.generation.step import Step
 from emo.generation.tokens import GAP, PART, PITCH, SIZES
@@ -52,7 +52,7 @@ def export(path: Path) -> bytes:
         dynamo=False,  # tracing takes 1 s, where the newer exporter takes 15
     )
     quantiser = matmul_nbits_quantizer.MatMulNBitsQuantizer(
-        onnx.load_from_string(file.getvalue()), bits=8, block_size=64, is_symmetric=True, accuracy_level=4
+        onnx.load_from_string(file.getvalue()), bits=8, block_size=BLOCK, is_symmetric=True, accuracy_level=4
     )
     quantiser.process()
     return quantiser.model.model.SerializeToString()

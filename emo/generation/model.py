@@ -13,10 +13,11 @@ from emo import stored
 from emo.generation import attention
 from emo.generation.attention import Attention
 from emo.generation.conditioning import CONDITIONINGS
-from emo.generation.controls import LAST_SECONDS, Config
+from emo.generation.controls import BLOCK, LAST_SECONDS, Config
 from emo.generation.tokens import GAP, GAPS, LENGTH, LENGTHS, PITCH, SIZES, VELOCITY
 
 MAX_STYLES = 8
+_SCALES = "/scales"
 _OFFSETS = [sum(SIZES[:field]) + field for field in range(len(SIZES) + 1)]  # each field has one more row, for START
 
 
@@ -101,7 +102,15 @@ class Model(nn.Module):
         return torch.stack(losses)
 
     def save(self, path: Path, card: dict[str, Any]) -> None:
-        arrays = {name: tensor.detach().half().cpu().numpy() for name, tensor in self.state_dict().items()}
+        """The large matrices are rounded to 8 bits, as they are in play, and kept beside their blocks' scales."""
+        tensors = {name: tensor.cpu().half() for name, tensor in self.state_dict().items()}
+        for name, layer in self.named_modules():
+            if isinstance(layer, nn.Linear) and layer.in_features % BLOCK == 0:
+                blocks = layer.weight.detach().cpu().reshape(-1, BLOCK)
+                scales = blocks.gather(1, blocks.abs().argmax(1, keepdim=True)) / -128
+                rounded = (blocks / scales).nan_to_num().round().clamp(max=127).to(torch.int8)
+                tensors |= {f"{name}.weight": rounded.view_as(layer.weight), f"{name}.weight{_SCALES}": scales}
+        arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
         stored.save(path, "generator", arrays, {"config": asdict(self.config), **card})
 
     @classmethod
@@ -109,5 +118,7 @@ class Model(nn.Module):
         arrays, info = stored.load(path, "generator")
         with torch.random.fork_rng([]):
             model = cls(Config(**info["config"]))
+        for name in [name.removesuffix(_SCALES) for name in arrays if name.endswith(_SCALES)]:
+            arrays[name] = (arrays[name].reshape(-1, BLOCK) * arrays.pop(name + _SCALES)).reshape(arrays[name].shape)
         model.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
         return model

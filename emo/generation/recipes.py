@@ -37,7 +37,7 @@ RECIPES = {
     "piano": Recipe(Config(), "backbone", _TUNING, _TUNE),
     "midiemo": Recipe(Config("midiemo"), "backbone", _TUNING, _TUNE),
     "emogen": Recipe(Config("emogen"), "backbone", _TUNING, _TUNE),
-    "band": Recipe(Config(band=True, context=384), "backbone", {"lakh": 1}, Schedule(900, 2.5e-3, hold=0.3, batch=8)),
+    "band": Recipe(Config(band=True, context=384), "primer", {"lakh": 1}, Schedule(2600, 2.5e-3, hold=0.3)),
 }
 
 

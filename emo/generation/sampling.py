@@ -26,6 +26,7 @@ _EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 
 @dataclass(frozen=True)
 class Taste:
     guidance: tuple[float, ...] = (1.3, 1.0, 2.3, 1.5, 1.7)  # for each field; 1 is none
+    foil: tuple[float, float] = (-1, 0.5)  # guidance pushes away from the point times this
     temperature: tuple[float, ...] = (0.77, 1.0, 0.74, 1.0, 0.9)
     warming: float = 0.17  # the share by which temperatures rise with arousal: slow music shows a stray note more
     least: float = 0.02  # a class less likely than this share of the likeliest is never drawn
@@ -37,7 +38,9 @@ class Taste:
 
 TASTES = {
     "piano": Taste(),
-    "band": Taste((2.5, 2.0, 2.0, 2.0, 2.0), (0.85, 1.0, 0.9, 1.0, 0.9), warming=0, boredom=0.3, often=9, memory=160),
+    "band": Taste(
+        (2.5, 2.0, 2.0, 2.0, 2.0), (0, 0), (0.85, 1.0, 0.9, 1.0, 0.9), warming=0, boredom=0.3, often=9, memory=160
+    ),
 }
 
 
@@ -73,9 +76,10 @@ class Request:
 class _Pieces:
     """The tokens so far, and the controls that go with them."""
 
-    def __init__(self, model: Generator, requests: Sequence[Request], until: np.ndarray) -> None:
+    def __init__(self, model: Generator, requests: Sequence[Request], until: np.ndarray, taste: Taste) -> None:
         times = np.arange(0, until.max() + 2 * GAPS[-1], TICK)
         tables = [self._controls(model, request, times) for request in requests]
+        tables += [table | {"emotion": model.emotion(table["heard"] * taste.foil)} for table in tables]
         self.controls = {name: np.stack([table[name] for table in tables]) for name in tables[0]}
         self.heard = self.controls.pop("heard")
         self.alive = np.arange(len(requests))
@@ -99,23 +103,22 @@ class _Pieces:
         ending = controls.countdown((request.seconds - 1.5 - times) * haste)
         style = controls.STYLES.index("lakh" if model.config.band else "emopia")
         return {
-            "emotion": model.emotion(heard).astype(np.float32),
+            "emotion": model.emotion(heard),
             "heard": heard,
             "known": known[:, None].astype(np.float32),
             "settings": controls.settings(minor, ending, style),
         }
 
     def inputs(self, count: int) -> dict[str, np.ndarray]:
-        """The last `count` notes of each living piece, first with the emotion and then without."""
-        rows, span = np.concatenate([self.alive, self.alive]), slice(self.size - count, self.size)
-        onsets = self.onsets[rows, span]
+        """The last `count` notes of each living piece, first with the emotion and then with its foil."""
+        rows, span = np.concatenate([self.alive, self.alive + len(self.tokens)]), slice(self.size - count, self.size)
+        onsets = self.onsets[rows % len(self.tokens), span]
         ticks = (onsets / TICK).astype(int)
         ticks[:, -1] = np.maximum(ticks[:, -1], int(self.resume / TICK))
         inputs = {name: table[rows[:, None], ticks] for name, table in self.controls.items()}
-        inputs["known"][len(self.alive) :] = 0
         clock = np.empty((*onsets.shape, 2), np.float32)
         clock[..., 0], clock[..., 1] = np.arange(span.start, span.stop), onsets
-        return inputs | {"tokens": self.tokens[rows, span], "clock": clock}
+        return inputs | {"tokens": self.tokens[rows % len(self.tokens), span], "clock": clock}
 
     def now(self) -> np.ndarray:
         """The valence and the arousal in effect for each living piece."""
@@ -158,7 +161,7 @@ def sample(
     """
     stop, context = np.asarray(until, float), model.config.context
     taste = TASTES["band" if model.config.band else "piano"]
-    pieces = _Pieces(model, requests, stop)
+    pieces = _Pieces(model, requests, stop, taste)
     dice = [np.random.default_rng([request.seed, 2, request.salt]) for request in requests]
     sounding = np.arange(SIZES[PITCH]) + np.array([[request.tonic] for request in requests])
     unplayable = np.where((sounding >= 21) & (sounding <= 108), 0, NEVER)[:, None]

@@ -20,7 +20,7 @@ def _gap_odds(score: Tensor, temperature: Tensor, least: Tensor) -> Tensor:
 
 
 class Step(nn.Module):
-    """The inputs hold each piece twice: all of them with the emotion, and then all without."""
+    """The inputs hold each piece twice: all of them with the emotion, and then all with the foil that guidance avoids."""
 
     def __init__(self, model: Model) -> None:
         super().__init__()
@@ -53,8 +53,8 @@ class Step(nn.Module):
             if field == PART and not self.model.config.band:
                 note.append(torch.full_like(note[GAP], PIANO))
                 continue
-            guided, free = self.model.logits(state, field).unbind()
-            score = free + guidance[field] * (guided - free)
+            wanted, foil = self.model.logits(state, field).unbind()
+            score = foil + guidance[field] * (wanted - foil)
             if field == GAP:
                 score = score - gap_costs
             if field == PITCH:

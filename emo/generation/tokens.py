@@ -15,6 +15,7 @@ VELOCITIES = np.arange(2, 128, 4)
 SIZES = (len(GAPS), len(PARTS), 128, len(LENGTHS), len(VELOCITIES))
 START = np.array(SIZES)  # one class past the end of each field
 CHORD = 0.03  # onsets closer than this are one
+ROLLED = 0.15  # the longest that a chord is rolled; a longer run of close onsets is a glissando
 
 
 def _nearest(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -31,6 +32,8 @@ def tidy(notes: np.ndarray, band: bool) -> np.ndarray:
     notes = notes[(notes["program"] < 112) | (notes["program"] == DRUMS)] if band else notes[notes["program"] != DRUMS]
     part = parts(notes) if band else np.full(len(notes), PIANO)
     first = np.diff(notes["start"], prepend=-1) > CHORD - 1e-3
+    into_run = notes["start"] - notes["start"][first][np.cumsum(first) - 1]
+    first |= np.diff(into_run // ROLLED, prepend=0) > 0
     chord = np.cumsum(first) - 1
     _, kept = np.unique((chord * len(PARTS) + part) * 128 + notes["pitch"], return_index=True)
     tidied = notes[kept]

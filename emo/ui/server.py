@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import signal
 import threading
@@ -49,6 +50,7 @@ def serve(
     os.environ |= {"GRADIO_ANALYTICS_ENABLED": "False", "HF_HUB_DISABLE_TELEMETRY": "1"}
     files.keep_tidy()
     quick = Worker().warmed()
+    gc.disable()
     from emo import audio
     from emo.ui import look, page, routes
     from emo.ui.jobs import Jobs
@@ -73,6 +75,9 @@ def serve(
         run_history=False,
         prevent_thread_lock=True,
     )
+    gc.freeze()  # searching all that is loaded by now for garbage would hold up the music for a third of a second
+    gc.set_threshold(1000)
+    gc.enable()
     threading.Thread(target=_warm_up, args=(jobs, not gpu), daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     app.block_thread()
