@@ -8,6 +8,8 @@ from transformers import GPT2Config, GPT2LMHeadModel
 from emo import Studio
 from emo.affect import CENTRES
 from emo.generation import library
+from emo.generation.model import Model
+from emo.paths import checkpoint
 from emo.studies.markdown import table
 
 TOKENS_A_NOTE = 4  # position, pitch, length and velocity, as event models write them
@@ -32,7 +34,7 @@ def main() -> None:
         settings = [{"valence": v, "arousal": a, "seed": n, "model": name} for n, (v, a) in enumerate([*CENTRES] * 3)]
         notes = sum(len(studio.generate(**each).notes) for each in settings)
         times = [timed(studio.generate, **each) for each in settings]
-        size = sum(weights.numel() for weights in library.load(name).parameters())
+        size = sum(weights.numel() for weights in Model.load(checkpoint(library.model_file(name))).parameters())
         rows.append([f"Emo, {name}", size / 1e6, round(notes / sum(times)), np.median(times), max(times)])
     size, rate = peer()
     rows.append([f"transformers, at {rate:.0f} tokens a second", size / 1e6, round(rate / TOKENS_A_NOTE), "", ""])

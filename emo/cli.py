@@ -83,7 +83,7 @@ def parser() -> argparse.ArgumentParser:
     encoders(sub)
 
     sub = command("train", "train and install a generator; a stopped run goes on where it was")
-    sub.add_argument("name", help="backbone, piano, band, midiemo, emogen, or a new name with --labels")
+    sub.add_argument("name", help="primer, backbone, piano, band, midiemo, emogen, or a new name with --labels")
     sub.add_argument("--labels", type=Path, help="a CSV of file,valence,arousal: tune on your own MIDI")
     sub.add_argument("--base", default="piano", help="with --labels, the model to start from")
     sub.add_argument("--steps", type=int)

@@ -14,7 +14,9 @@ from emo.generation.batches import Piece, Windows
 from emo.generation.controls import Config
 from emo.generation.generator import Generator, Memory
 from emo.generation.model import Inputs, Model
+from emo.generation.ruts import Ruts
 from emo.generation.sampling import Request, sample
+from emo.generation.taste import TASTES
 from emo.paths import checkpoint
 
 CPU = torch.device("cpu")
@@ -155,6 +157,23 @@ def test_a_model_is_tuned_on_a_users_own_midi(tmp_path, studio, monkeypatch):
     labels.write_text("file,valence,arousal\nétude.mid,5,0\n")
     with pytest.raises(EmoError, match="line 2: valence"):
         recipes.train("other", CPU, labels)
+
+
+def test_a_key_that_never_rests_costs_more_and_more_until_it_has_rested():
+    taste = TASTES["piano"]
+    ruts, row, note = Ruts(1, taste), np.array([0]), np.array([[0, tokens.PIANO, 60, 0, 0]])
+
+    def cost(now):
+        costs = ruts.costs(row, note[None], np.array([now]))
+        assert costs.sum() == costs[0, tokens.PIANO, 60]
+        return costs.sum() / taste.staleness
+
+    costs = []
+    for second in range(8):
+        ruts.strike(row, note, np.array([second]))
+        costs.append(cost(second))
+    assert costs == pytest.approx([0, 0, 0, 0, 0, 1, 2, 3])
+    assert cost(9.5) == 0
 
 
 def test_the_measures_on_music_made_to_order():

@@ -26,8 +26,13 @@ class Piece:
 
 
 class Windows:
-    def __init__(self, pieces: Sequence[Piece], shares: Mapping[str, float], config: Config) -> None:
-        """`shares` gives each style's part of the windows."""
+    def __init__(
+        self, pieces: Sequence[Piece], shares: Mapping[str, float], config: Config, timed: bool = False
+    ) -> None:
+        """`shares` gives each style's part of the windows.
+
+        Every note is as likely as another to start one, which favours dense music. With `timed`, every second is.
+        """
         self.pieces, self.config = [piece for piece in pieces if piece.style in shares], config
         places = [np.arange(0, max(len(piece.notes) - config.context // 3, 1), STRIDE) for piece in self.pieces]
         self.owner = np.repeat(np.arange(len(places)), [len(starts) for starts in places])
@@ -35,7 +40,9 @@ class Windows:
         style = np.array([STYLES.index(piece.style) for piece in self.pieces])[self.owner]
         points = [p.points[p.notes["start"][s].astype(int)] for p, s in zip(self.pieces, places, strict=True)]
         quadrant = quadrant_index(np.concatenate(points))
-        weight = np.array([shares.get(name, 0) for name in STYLES])[style] / np.bincount(style)[style]
+        paces = [(np.ptp(piece.notes["start"]) + 1) / len(piece.notes) if timed else 1 for piece in self.pieces]
+        weight = np.array(paces)[self.owner]
+        weight = weight * np.array([shares.get(name, 0) for name in STYLES])[style] / np.bincount(style, weight)[style]
         self.odds = np.cumsum(weight / np.bincount(quadrant, weight)[quadrant])
 
     def _stretch(self, rng: np.random.Generator, size: int, opening: bool) -> dict[str, np.ndarray]:

@@ -26,6 +26,7 @@ class Recipe:
     base: str | None  # the generator whose weights it starts from
     shares: Mapping[str, float]
     schedule: Schedule
+    timed: bool = False  # see `Windows`
 
 
 _ALL = {"emopia": 5, "pop1k7": 42, "pop909": 25, "pianist8": 15, "vgmidi": 10, "vgmidi-rated": 3}
@@ -34,9 +35,9 @@ _TUNE = Schedule(350, 7e-4)
 RECIPES = {
     "primer": Recipe(Config(), None, _ALL, Schedule(3400, 3e-3, floor=0.15, hold=0.3)),
     "backbone": Recipe(Config(), "primer", _ALL, Schedule(6000, 1.8e-3, floor=0.1, hold=0.2, batch=20)),
-    "piano": Recipe(Config(), "backbone", _TUNING, _TUNE),
-    "midiemo": Recipe(Config("midiemo"), "backbone", _TUNING, _TUNE),
-    "emogen": Recipe(Config("emogen"), "backbone", _TUNING, _TUNE),
+    "piano": Recipe(Config(), "backbone", _TUNING, _TUNE, timed=True),
+    "midiemo": Recipe(Config("midiemo"), "backbone", _TUNING, _TUNE, timed=True),
+    "emogen": Recipe(Config("emogen"), "backbone", _TUNING, _TUNE, timed=True),
     "band": Recipe(Config(band=True, context=384), "primer", {"lakh": 1}, Schedule(2600, 2.5e-3, hold=0.3)),
 }
 
@@ -89,7 +90,13 @@ def train(
     parts = [[piece for piece in data.pieces if piece.held_out == held] for held in (False, True)]
     run = hashlib.sha256(repr(recipe).encode() + (labels.read_bytes() if labels else b"")).hexdigest()[:12]
     state = home_dir() / "training" / f"{name}-{run}.safetensors"
-    training.fit(model.to(device), Windows(parts[0], recipe.shares, recipe.config), recipe.schedule, state, progress)
+    training.fit(
+        model.to(device),
+        Windows(parts[0], recipe.shares, recipe.config, recipe.timed),
+        recipe.schedule,
+        state,
+        progress,
+    )
     loss = training.held_out_loss(model, Windows(parts[1], recipe.shares, recipe.config)) if parts[1] else None
     card = {"base": recipe.base, "steps": recipe.schedule.steps, "shares": recipe.shares, "held_out_loss": loss}
     model.save(target, card)

@@ -7,41 +7,19 @@ import numpy as np
 
 from emo.generation import controls, tokens
 from emo.generation.generator import Generator, Memory
-from emo.generation.tokens import GAP, GAPS, PART, PITCH, SIZES
+from emo.generation.ruts import Ruts
+from emo.generation.taste import TASTES, Taste
+from emo.generation.tokens import GAP, GAPS, PITCH, SIZES
 from emo.notes import NOTE
 from emo.progress import Progress, quiet
 
 TICK = 0.05  # seconds between the times at which the path is read
+RECENT = 15  # seconds of the past that pull against a new emotion
 LONGEST_GAP = 1.6
 UNHURRIED = 60  # a piece of fewer seconds than this winds down faster, in proportion
 MOST_NOTES_A_SECOND = 120
 NEVER = 1e6  # the log-odds that a forbidden class loses
-CYCLING = 28  # this many notes that go round one short cycle are a rut
 _MAJOR = np.isin(np.arange(SIZES[PITCH]) % 12, (4, 9)) * 1.0 - np.isin(np.arange(SIZES[PITCH]) % 12, (3, 8))
-_KEYS = SIZES[PART] * SIZES[PITCH]
-_LATER = np.arange(8 - CYCLING, 0)
-_EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 to 8 notes before
-
-
-@dataclass(frozen=True)
-class Taste:
-    guidance: tuple[float, ...] = (1.3, 1.0, 2.3, 1.5, 1.7)  # for each field; 1 is none
-    foil: tuple[float, float] = (-1, 0.5)  # guidance pushes away from the point times this
-    temperature: tuple[float, ...] = (0.77, 1.0, 0.74, 1.0, 0.9)
-    warming: float = 0.17  # the share by which temperatures rise with arousal: slow music shows a stray note more
-    least: float = 0.02  # a class less likely than this share of the likeliest is never drawn
-    boredom: float = 0.4  # the log-odds that a pitch loses for each use past `often` in the last `memory` notes
-    leaning: float = 5.0  # the log-odds that the other mode's third and sixth lose, at full valence
-    often: int = 5
-    memory: int = 40
-
-
-TASTES = {
-    "piano": Taste(),
-    "band": Taste(
-        (2.5, 2.0, 2.0, 2.0, 2.0), (0, 0), (0.85, 1.0, 0.9, 1.0, 0.9), warming=0, boredom=0.3, often=9, memory=160
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -81,7 +59,9 @@ class _Pieces:
         tables = [self._controls(model, request, times) for request in requests]
         tables += [table | {"emotion": model.emotion(table["heard"] * taste.foil)} for table in tables]
         self.controls = {name: np.stack([table[name] for table in tables]) for name in tables[0]}
-        self.heard = self.controls.pop("heard")
+        heard, span = self.controls.pop("heard")[: len(requests)], round(RECENT / TICK)
+        totals = np.pad(heard, [(0, 0), (span, 0), (0, 0)], "edge").cumsum(1)
+        self.heard = np.dstack([heard, np.linalg.norm(heard - (totals[:, span:] - totals[:, :-span]) / span, axis=2)])
         self.alive = np.arange(len(requests))
         first = requests[0]
         opening = first.opening[-model.config.context * 5 // 8 :]
@@ -90,7 +70,9 @@ class _Pieces:
         self.given = self.size = max(len(opening), 1)
         self.tokens[:, : self.size] = tokens.encode(opening, first.tonic) if len(opening) else tokens.START
         self.onsets[:, : len(opening)] = opening["start"]
-        self.resume = first.resume[0]
+        self.resume, self.ruts = first.resume[0], Ruts(len(requests), taste)
+        for place in range(len(opening)):
+            self.ruts.strike(self.alive, self.tokens[:, place], self.onsets[:, place])
 
     @staticmethod
     def _controls(model: Generator, request: Request, times: np.ndarray) -> dict[str, np.ndarray]:
@@ -121,26 +103,20 @@ class _Pieces:
         return inputs | {"tokens": self.tokens[rows % len(self.tokens), span], "clock": clock}
 
     def now(self) -> np.ndarray:
-        """The valence and the arousal in effect for each living piece."""
+        """For each living piece: the valence and the arousal in effect, and how far that is from their recent mean."""
         times = np.maximum(self.onsets[self.alive, self.size - 1], self.resume)
         return self.heard[self.alive, (times / TICK).astype(int)].T
 
-    def overused(self, taste: Taste) -> np.ndarray:
-        """(living, parts, pitches): how far each key is in a rut, by its many uses or as the next of a short cycle."""
-        recent = self.tokens[self.alive, max(self.size - taste.memory, 0) : self.size]
-        keys = np.minimum(recent[..., PART] * SIZES[PITCH] + recent[..., PITCH], _KEYS)  # START is no key
-        uses = np.bincount((keys + (_KEYS + 1) * np.arange(len(keys))[:, None]).ravel(), None, (_KEYS + 1) * len(keys))
-        excess = np.maximum(uses.reshape(len(keys), -1) - taste.often, 0)
-        if keys.shape[1] >= CYCLING:
-            rows, periods = (keys[:, _EARLIER] == keys[:, None, _LATER]).all(-1).nonzero()
-            excess[rows, keys[rows, -1 - periods]] += CYCLING
-        return excess[:, :-1].reshape(len(keys), SIZES[PART], -1)
+    def worn(self) -> np.ndarray:
+        recent = self.tokens[self.alive, max(self.size - self.ruts.taste.memory, 0) : self.size]
+        return self.ruts.costs(self.alive, recent, self.onsets[self.alive, self.size - 1])
 
     def append(self, notes: np.ndarray) -> None:
         if self.size == self.tokens.shape[1]:
             self.tokens, self.onsets = (np.concatenate([a, np.zeros_like(a)], 1) for a in (self.tokens, self.onsets))
         self.tokens[self.alive, self.size] = notes
         self.onsets[self.alive, self.size] = self.onsets[self.alive, self.size - 1] + GAPS[notes[:, GAP]]
+        self.ruts.strike(self.alive, notes, self.onsets[self.alive, self.size])
         self.size += 1
 
 
@@ -177,14 +153,14 @@ def sample(
         else:
             gaps &= _first_gaps(requests[0])
         thrown = np.array([dice[row].random(len(SIZES)) for row in pieces.alive])
-        valence, arousal = pieces.now()
-        keys = taste.boredom * pieces.overused(taste) + taste.leaning * np.maximum(-valence[:, None, None] * _MAJOR, 0)
+        valence, arousal, turning = pieces.now()
+        keys = pieces.worn() + taste.leaning * np.maximum(-valence[:, None, None] * _MAJOR, 0)
         keys[:, 0] = 0  # drums have no mode, and repeat by nature
         choosing = {
             "gap_costs": np.where(gaps, 0, NEVER),
             "key_costs": unplayable[pieces.alive] + keys,
-            "guidance": np.outer(taste.guidance, np.ones(len(arousal)))[..., None],
-            "temperature": np.outer(taste.temperature, 1 + taste.warming * arousal)[..., None],
+            "guidance": (taste.guidance + np.outer(turning, taste.urgency)).T[..., None],
+            "temperature": (taste.temperature + np.column_stack([valence, arousal]) @ taste.warming).T[..., None],
             "dice": thrown.T[..., None] * 0.999999,  # so that none rounds to 1
             "least": np.array([taste.least]),
         }

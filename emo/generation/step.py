@@ -20,7 +20,7 @@ def _gap_odds(score: Tensor, temperature: Tensor, least: Tensor) -> Tensor:
 
 
 class Step(nn.Module):
-    """The inputs hold each piece twice: all of them with the emotion, and then all with the foil that guidance avoids."""
+    """The inputs hold each piece twice: all of them with the emotion, and then all with its foil."""
 
     def __init__(self, model: Model) -> None:
         super().__init__()

@@ -29,6 +29,10 @@ def hits(asked: np.ndarray, judged: np.ndarray) -> dict[str, float]:
     return {"quadrant": right.all(1).mean(), "valence": right[:, 0].mean(), "arousal": right[:, 1].mean()}
 
 
+def ranks(asked: np.ndarray, judged: np.ndarray) -> list[float]:
+    return [spearmanr(asked[:, axis], judged[:, axis]).statistic for axis in range(2)]
+
+
 def within(asked: np.ndarray, judged: np.ndarray) -> float:
     """The judged points' RMS distance from the mean of those that were asked in the same quadrant."""
     quadrants = quadrant_index(asked)
@@ -72,10 +76,11 @@ def run(registry: Registry, progress: Progress = quiet, count: int = 100) -> dic
         judged = heard(pieces("piano", at_points(near, weight, SHORT, 10_000)))
         result["sweep"].append({"wgt_q": weight, "near": hits(near, judged)["quadrant"]})
     for row in (result["sweep"][0], result["sweep"][-1]):
-        judged = heard(pieces("piano", at_points(points, row["wgt_q"], SHORT, 20_000)))
-        row["spread"] = within(points, judged)
+        whole = pieces("piano", at_points(points, row["wgt_q"], SECONDS, 20_000))
+        row["spread"] = within(points, heard(whole))
         if not row["wgt_q"]:
-            result["rank"] = [spearmanr(points[:, axis], judged[:, axis]).statistic for axis in range(2)]
+            spans = {f"{span} s": heard([excerpt(notes, 0, span) for notes in whole]) for span in (SECONDS, SHORT)}
+            result["rank"] = {span: ranks(points, judged) for span, judged in spans.items()}
     steered = pieces("piano", jumps(points, 30_000), JUMP + 9)
     result["steering"] = {
         name: hits(points, heard([excerpt(notes, JUMP + start, length) for notes in steered]))
@@ -109,7 +114,7 @@ def report(result: dict[str, Any]) -> str:
                 ["wgt_q", "Hit rate near the axes", "Spread within a quadrant"],
                 ([f"{row['wgt_q']:g}", row["near"], row.get("spread", "")] for row in result["sweep"]),
             ),
-            "Rank correlation of asked and judged: valence {:.2f}, arousal {:.2f}.".format(*result["rank"]),
+            table(["Rank correlation over", "Valence", "Arousal"], ([k, *v] for k, v in result["rank"].items())),
             table(["Mean (against real EMOPIA)", *QUADRANTS], surface),
             f"Failures: {failures}. Pieces that copy {measures.COPY} notes from the training data: {result['copies']}.",
         ]

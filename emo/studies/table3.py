@@ -15,7 +15,7 @@ from emo.studies.markdown import table
 from emo.synth import notes_clip
 
 REAL = "EMOPIA"
-MODELS = {"EmoGen": "emogen", "MIDIEmo": "midiemo", "Ours": "piano"}
+MODELS = {"EmoGen": ("emogen", 0.5), "MIDIEmo": ("midiemo", 0.5), "Ours": ("piano", 0.5), "Ours, wgt_q 0": ("piano", 0)}
 PAPER = {
     REAL: [1.36, 11.60, 11.24, 13.64, 13.18, 1.47],
     "EmoGen": [9.26, 60.06, 30.42, 74.64, 49.45, 26.15],
@@ -24,19 +24,19 @@ PAPER = {
 }
 
 
-def _generated(model: str, count: int) -> corpora.Groups:
+def _generated(model: str, wgt_q: float, count: int) -> corpora.Groups:
     """Excerpts as long as the real ones, and like them without an ending."""
     seconds = corpora.EXCERPT_SECONDS
-    pieces = made(model, at_points(spread(count, np.random.default_rng(3)), 0.5, np.inf, 40_000), seconds)
+    pieces = made(model, at_points(spread(count, np.random.default_rng(3)), wgt_q, np.inf, 40_000), seconds)
     clips = [notes_clip(released(notes), f"{model}-{n}", seconds) for n, notes in enumerate(pieces)]
     return {name: clips[q * count : (q + 1) * count] for q, name in enumerate(QUADRANTS)}
 
 
 def run(registry: Registry, progress: Progress = quiet, count: int = 250) -> dict[str, Any]:
-    rows = {}
-    for n, name in enumerate(PAPER):
-        told = part(progress, n / len(PAPER), 1 / len(PAPER), name)
-        groups = corpora.emopia_quadrants(count) if name == REAL else _generated(MODELS[name], count)
+    rows, names = {}, [REAL, *MODELS]
+    for n, name in enumerate(names):
+        told = part(progress, n / len(names), 1 / len(names), name)
+        groups = corpora.emopia_quadrants(count) if name == REAL else _generated(*MODELS[name], count)
         pairs = compare(registry, corpora.as_sets(groups), None, told)
         rows[name] = {
             "fad": [pair["average"] for pair in pairs],
