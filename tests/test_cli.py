@@ -40,9 +40,10 @@ def test_generate_counts_seeds_up_and_overwrites_nothing(emo, tmp_path, studio):
     assert 0.005 < np.abs(sound).max() < 0.8
 
 
-def test_generate_follows_what_track_prints(emo, folders, tmp_path):
-    tracked = json.loads(emo("track", folders[0] / "0.wav", "--json"))
-    (tmp_path / "path.csv").write_text(emo("track", folders[0] / "0.wav", "--csv"))
+def test_generate_follows_what_track_prints(emo, tune, tmp_path):
+    soundfile.write(song := tmp_path / "song.wav", *tune("bright", 6).sound)
+    tracked = json.loads(emo("track", song, "--json"))
+    (tmp_path / "path.csv").write_text(emo("track", song, "--csv"))
     assert np.diff(tracked["time"]).tolist() == [0.5] * (len(tracked["valence"]) - 1)
     emo("generate", "--path", tmp_path / "path.csv", "--out", tmp_path)
     assert notes.end(notes.read_midi(next(tmp_path.glob("*.mid")))) == pytest.approx(tracked["time"][-1], abs=0.05)

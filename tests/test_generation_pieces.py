@@ -18,10 +18,11 @@ def minor_share(take):
     return thirds[0] / thirds.sum()
 
 
-@pytest.mark.parametrize("model", ["piano", "midiemo", "emogen"])
-def test_opposite_corners_differ_in_pace_loudness_and_mode(studio, model):
-    joyful, sad = ([studio.generate(v, v, seconds=12, seed=n, model=model) for n in range(3)] for v in (0.9, -0.9))
-    assert np.mean([pace(t.notes) for t in joyful]) > 1.5 * np.mean([pace(t.notes) for t in sad])
+@pytest.mark.parametrize(("model", "faster"), [("piano", 2), ("midiemo", 2), ("emogen", 1.2)])
+def test_opposite_corners_differ_in_pace_loudness_and_mode(studio, model, faster):
+    """EmoGen plays its quadrants' typical clips, not their corners."""
+    joyful, sad = ([studio.generate(v, v, seconds=12, seed=n, model=model) for n in range(10)] for v in (0.9, -0.9))
+    assert np.mean([pace(t.notes) for t in joyful]) > faster * np.mean([pace(t.notes) for t in sad])
     assert np.mean([t.notes["velocity"].mean() for t in joyful]) > 5 + np.mean(
         [t.notes["velocity"].mean() for t in sad]
     )

@@ -23,7 +23,7 @@ POINTS = {
 }
 SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist(), "seconds": 60} for name, arc in ARCS.items()}
 SET_SIZE, SET_SECONDS = 8, 12
-SEED = 2
+SEED = 11
 
 
 def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
