@@ -14,7 +14,6 @@ from emo.errors import EmoError, numbers
 
 NOTE = np.dtype([("start", "f4"), ("length", "f4"), ("pitch", "i2"), ("velocity", "i2"), ("program", "i2")])
 DRUMS = 128  # the program of percussion; the others are General MIDI's
-MIDI_SUFFIXES = (".mid", ".midi", ".kar")
 MAX_BYTES = 10 * 2**20
 MAX_SECONDS = 30 * 60
 MAX_NOTES = 200_000

@@ -30,6 +30,12 @@ def test_opposite_corners_differ_in_pace_loudness_and_mode(studio, model, faster
     assert not any(measures.failure(take.notes) for take in joyful + sad)
 
 
+def test_long_slow_pieces_stay_in_the_register_of_real_piano_music(studio):
+    """Nine in ten of EMOPIA's clips have a mean pitch from 53 to 72."""
+    takes = [studio.generate(v, -0.9, 0, 180, seed) for v in (-0.8, 0.3) for seed in range(4)]
+    assert all(50 < notes.excerpt(take.notes, 110, 50)["pitch"].mean() < 75 for take in takes)
+
+
 def test_a_seed_gives_one_piece_whose_beginning_can_be_had_first(studio):
     first, again, other = (studio.generate(0.4, 0.2, seconds=8, seed=seed) for seed in (5, 5, 6))
     assert first.midi() == again.midi() != other.midi()

@@ -8,6 +8,7 @@ from emo.generation.tokens import PART, PITCH, SIZES
 CYCLING = 28  # this many notes that go round one short cycle may not go on
 REST = 2.0  # seconds without a stroke that make a key fresh again
 PATIENCE = 4.0  # seconds for which a key may be struck with no such rest
+MIDDLE, LEEWAY = 62, 5  # the mean pitch of real piano music, and how far a piece may settle from it
 _KEYS = SIZES[PART] * SIZES[PITCH] + 1  # the last stands for START
 _LATER = np.arange(8 - CYCLING, 0)
 _EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 to 8 notes before
@@ -15,6 +16,12 @@ _EARLIER = _LATER - np.arange(1, 9)[:, None]  # the same places, one cycle of 1 
 
 def _keys(tokens: np.ndarray) -> np.ndarray:
     return np.minimum(tokens[..., PART] * SIZES[PITCH] + tokens[..., PITCH], _KEYS - 1)
+
+
+def homing(recent: np.ndarray) -> np.ndarray:
+    """(rows, 1, pitches) of log-odds, which draw the pitches back from a register far from the middle."""
+    off = recent[..., PITCH].mean(1)[:, None, None] - MIDDLE
+    return (off - off.clip(-LEEWAY, LEEWAY)) * (np.arange(SIZES[PITCH]) - MIDDLE - off) / 60
 
 
 class Ruts:

@@ -7,7 +7,7 @@ import numpy as np
 
 from emo.generation import controls, tokens
 from emo.generation.generator import Generator, Memory
-from emo.generation.ruts import Ruts
+from emo.generation.ruts import Ruts, homing
 from emo.generation.taste import TASTES, Taste
 from emo.generation.tokens import GAP, GAPS, PITCH, SIZES
 from emo.notes import NOTE
@@ -109,7 +109,10 @@ class _Pieces:
 
     def worn(self) -> np.ndarray:
         recent = self.tokens[self.alive, max(self.size - self.ruts.taste.memory, 0) : self.size]
-        return self.ruts.costs(self.alive, recent, self.onsets[self.alive, self.size - 1])
+        now = self.onsets[self.alive, self.size - 1]
+        return (
+            self.ruts.costs(self.alive, recent, now) + homing(recent) * (now > self.ruts.taste.roaming)[:, None, None]
+        )
 
     def append(self, notes: np.ndarray) -> None:
         if self.size == self.tokens.shape[1]:

@@ -12,6 +12,7 @@ class Taste:
     warming: tuple[tuple[float, ...], ...]  # each temperature's rise with valence, and with arousal
     often: int
     memory: int
+    roaming: float  # seconds for which the register is left free; over minutes, slow piano drifts to the top
     staleness: float  # the log-odds that a pitch loses for each second that it goes on with no rest; see `ruts`
     boredom: float = 0.3  # what it loses for each use past `often` in the last `memory` notes
     leaning: float = 4.0  # the log-odds that the other mode's third and sixth lose, at full valence
@@ -27,6 +28,7 @@ TASTES = {
         warming=((0.07, 0, 0.04, 0, 0), (0.1, 0, 0.23, 0, 0)),
         often=7,
         memory=40,
+        roaming=30,
         staleness=0.35,
     ),
     "band": Taste(
@@ -37,6 +39,7 @@ TASTES = {
         warming=((0, 0, 0, 0, 0),) * 2,
         often=9,
         memory=160,
+        roaming=float("inf"),
         staleness=0.5,
     ),
 }
