@@ -14,13 +14,13 @@ from emo.affect import CENTRES, in_effect, quadrant_index
 from emo.errors import EmoError
 from emo.generation.controls import HEAD, Config
 
-_SOURCES = ("attention.py", "conditioning.py", "graph.py", "model.py", "step.py")  # all that the graph is made from
+_SOURCES = ("attention", "conditioning", "controls", "graph", "model", "step", "tokens")  # what the graph is made from
 _GROWTH = 32  # slots added to a full memory. Empty ones cost as much to attend to as used ones.
 
 
 def _graph(path: Path, runtime: str) -> bytes:
     """Another process exports it, since the exporter takes over the logging and the warnings of its own."""
-    files = (path, *(Path(__file__).with_name(name) for name in _SOURCES))
+    files = (path, *(Path(__file__).with_stem(name) for name in _SOURCES))
     key = f"graph/{runtime}/{hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()}"
     if (graph := cache.get(key)) is None:
         command = [sys.executable, "-m", "emo.generation.graph", str(path.resolve())]

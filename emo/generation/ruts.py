@@ -18,7 +18,7 @@ def _keys(tokens: np.ndarray) -> np.ndarray:
     return np.minimum(tokens[..., PART] * SIZES[PITCH] + tokens[..., PITCH], _KEYS - 1)
 
 
-def homing(recent: np.ndarray) -> np.ndarray:
+def _homing(recent: np.ndarray) -> np.ndarray:
     """(rows, 1, pitches) of log-odds, which draw the pitches back from a register far from the middle."""
     off = recent[..., PITCH].mean(1)[:, None, None] - MIDDLE
     return (off - off.clip(-LEEWAY, LEEWAY)) * (np.arange(SIZES[PITCH]) - MIDDLE - off) / 60
@@ -35,8 +35,12 @@ class Ruts:
         self.since[keys] = np.where(onsets - self.struck[keys] > REST, onsets, self.since[keys])
         self.struck[keys] = onsets
 
-    def costs(self, rows: np.ndarray, recent: np.ndarray, now: np.ndarray) -> np.ndarray:
-        """(rows, parts, pitches) of log-odds: for many uses, for closing a short cycle, and for never resting."""
+    def costs(self, rows: np.ndarray, tokens: np.ndarray, now: np.ndarray) -> np.ndarray:
+        """(rows, parts, pitches) of log-odds: for many uses, a short cycle, never resting, and a far register.
+
+        `tokens` holds the notes so far of every piece.
+        """
+        recent = tokens[rows, -self.taste.memory :]
         keys, struck = _keys(recent), self.struck[rows]
         uses = np.bincount((keys + _KEYS * np.arange(len(keys))[:, None]).ravel(), None, _KEYS * len(keys))
         costs = self.taste.boredom * np.maximum(uses.reshape(len(keys), -1) - self.taste.often, 0)
@@ -44,4 +48,5 @@ class Ruts:
             cycling, periods = (keys[:, _EARLIER] == keys[:, None, _LATER]).all(-1).nonzero()
             costs[cycling, keys[cycling, -1 - periods]] += 100
         stale = np.maximum(struck - self.since[rows] - PATIENCE, 0) * (struck >= now[:, None] - REST)
-        return (costs + self.taste.staleness * stale)[:, :-1].reshape(len(keys), SIZES[PART], -1)
+        worn = (costs + self.taste.staleness * stale)[:, :-1].reshape(len(keys), SIZES[PART], -1)
+        return worn + _homing(recent) * (now > self.taste.roaming)[:, None, None]

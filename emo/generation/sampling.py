@@ -7,7 +7,7 @@ import numpy as np
 
 from emo.generation import controls, tokens
 from emo.generation.generator import Generator, Memory
-from emo.generation.ruts import Ruts, homing
+from emo.generation.ruts import Ruts
 from emo.generation.taste import TASTES, Taste
 from emo.generation.tokens import GAP, GAPS, PITCH, SIZES
 from emo.notes import NOTE
@@ -94,13 +94,14 @@ class _Pieces:
     def inputs(self, count: int) -> dict[str, np.ndarray]:
         """The last `count` notes of each living piece, first with the emotion and then with its foil."""
         rows, span = np.concatenate([self.alive, self.alive + len(self.tokens)]), slice(self.size - count, self.size)
-        onsets = self.onsets[rows % len(self.tokens), span]
+        twice = rows % len(self.tokens)
+        onsets = self.onsets[twice, span]
         ticks = (onsets / TICK).astype(int)
         ticks[:, -1] = np.maximum(ticks[:, -1], int(self.resume / TICK))
         inputs = {name: table[rows[:, None], ticks] for name, table in self.controls.items()}
         clock = np.empty((*onsets.shape, 2), np.float32)
         clock[..., 0], clock[..., 1] = np.arange(span.start, span.stop), onsets
-        return inputs | {"tokens": self.tokens[rows % len(self.tokens), span], "clock": clock}
+        return inputs | {"tokens": self.tokens[twice, span], "clock": clock}
 
     def now(self) -> np.ndarray:
         """For each living piece: the valence and the arousal in effect, and how far that is from their recent mean."""
@@ -108,11 +109,7 @@ class _Pieces:
         return self.heard[self.alive, (times / TICK).astype(int)].T
 
     def worn(self) -> np.ndarray:
-        recent = self.tokens[self.alive, max(self.size - self.ruts.taste.memory, 0) : self.size]
-        now = self.onsets[self.alive, self.size - 1]
-        return (
-            self.ruts.costs(self.alive, recent, now) + homing(recent) * (now > self.ruts.taste.roaming)[:, None, None]
-        )
+        return self.ruts.costs(self.alive, self.tokens[:, : self.size], self.onsets[self.alive, self.size - 1])
 
     def append(self, notes: np.ndarray) -> None:
         if self.size == self.tokens.shape[1]:
