@@ -13,6 +13,7 @@ import av
 import numpy as np
 import soxr
 
+from emo import cache, silence
 from emo.errors import EmoError
 
 MAX_BYTES = 500 * 2**20
@@ -22,9 +23,12 @@ MIN_RATE = 4000
 MAX_RATE = 48_000  # no encoder hears more, so faster files are brought down as they are decoded
 SILENCE = 1e-4  # -80 dB of full scale
 LEVEL = 0.1  # the RMS that `levelled` gives
+ANTIPHASE = -0.2  # a correlation between channels; in ordinary stereo it is positive
+VERSION = 2  # raise it when the same file gives other samples or other silences, since cached results depend on it
 
 # Containers that hold their own sound. Playlists and scripts, which name other files or URLs, are left out.
 _CONTAINERS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"
+_GRAM_STRIDE = 7  # the channels' correlation needs only some of the samples
 
 
 def levelled(samples: np.ndarray) -> np.ndarray:
@@ -67,32 +71,55 @@ def _outlasts_limit(path: Path) -> bool:
         return any(ticks > most for ticks in accumulate(packet.duration or 0 for packet in _packets(file)))
 
 
-def _frames(file: av.container.InputContainer) -> Iterator[av.AudioFrame]:
-    for packet in _packets(file):
-        with contextlib.suppress(av.InvalidDataError):  # a tag or a damaged frame, which players skip too
-            yield from packet.decode()
+def polarity(gram: np.ndarray) -> np.ndarray:
+    """From the channels' inner products: -1 for each one that runs against the loudest, which a mix would cancel."""
+    power = gram.diagonal()
+    loudest = power.argmax()
+    return np.where(gram[loudest] < ANTIPHASE * np.sqrt(power * power[loudest]), -1, 1).astype(np.float32)
 
 
-def _mono_blocks(file: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:
-    """Rate and channels can change on the way, as in a recorded broadcast or in files joined end to end."""
-    for (channels, *_), frames in groupby(_frames(file), lambda f: (f.layout.nb_channels, f.rate, f.format.name)):
-        resampler = av.AudioResampler("flt", rate=rate, frame_size=1 << 16)
-        for block in chain.from_iterable(map(resampler.resample, chain(frames, [None]))):
-            yield block.to_ndarray().reshape(-1, channels) @ np.full(channels, 1 / channels, np.float32)
+class _Mixdown:
+    """One pass over a file's sound track, which mixes its channels with these signs and notes what it meets."""
+
+    def __init__(self, signs: dict[int, np.ndarray]) -> None:
+        self.signs = signs  # by the number of channels, as `grams` is
+        self.grams: dict[int, np.ndarray] = {}
+        self.good_bytes = self.bad_bytes = 0
+
+    def _frames(self, file: av.container.InputContainer) -> Iterator[av.AudioFrame]:
+        for packet in _packets(file):
+            try:
+                yield from packet.decode()
+                self.good_bytes += packet.size
+            except av.InvalidDataError:  # a tag or a damaged frame, which players skip too
+                self.bad_bytes += packet.size
+
+    def blocks(self, file: av.container.InputContainer, rate: int) -> Iterator[np.ndarray]:
+        """Rate and channels can change on the way, as in a recorded broadcast or in files joined end to end."""
+        alike = groupby(self._frames(file), lambda frame: (frame.layout.nb_channels, frame.rate, frame.format.name))
+        for (channels, *_), frames in alike:
+            resampler = av.AudioResampler("flt", rate=rate, frame_size=1 << 16)
+            weights = self.signs.get(channels, np.ones(channels, np.float32)) / channels
+            for block in chain.from_iterable(map(resampler.resample, chain(frames, [None]))):
+                samples = block.to_ndarray().reshape(-1, channels)
+                some = np.nan_to_num(samples[::_GRAM_STRIDE]).astype(float)
+                self.grams[channels] = self.grams.get(channels, 0) + some.T @ some
+                yield samples @ weights
 
 
-def decode(path: Path, name: str) -> tuple[np.ndarray, int]:
-    """The mean of the channels, and its rate."""
+def _mixed(path: Path, name: str, mixdown: _Mixdown) -> tuple[np.ndarray, int]:
     too_long = EmoError(f"{name}: longer than the limit of {MAX_SECONDS // 60} minutes")
+    damaged = EmoError(f"{name}: cannot be decoded: it is damaged, or is not audio")
     blocks, count = [], 0
     try:
         with _open(path) as file:
             if not file.streams.audio or not file.streams.audio[0].codec_context:
                 raise EmoError(f"{name}: the file has no sound track that can be decoded")
-            if not 0 < (file.duration or 0) <= MAX_SECONDS * av.time_base and _outlasts_limit(path):
+            stated = (file.duration or 0) / av.time_base
+            if not 0 < stated <= MAX_SECONDS and _outlasts_limit(path):
                 raise too_long
             rate = min(file.streams.audio[0].codec_context.rate or MAX_RATE, MAX_RATE)
-            for block in _mono_blocks(file, rate):
+            for block in mixdown.blocks(file, rate):
                 blocks.append(block)
                 count += len(block)
                 if count > MAX_SECONDS * rate:
@@ -100,8 +127,22 @@ def decode(path: Path, name: str) -> tuple[np.ndarray, int]:
     except EmoError:
         raise
     except (av.FFmpegError, ValueError) as error:
-        raise EmoError(f"{name}: cannot be decoded as audio") from error
-    return np.concatenate(blocks or [np.zeros(0, np.float32)]), rate
+        raise damaged from error
+    nearly_all_lost = count < MIN_SECONDS * rate and stated > 2 * MIN_SECONDS
+    if not count or nearly_all_lost or mixdown.bad_bytes > mixdown.good_bytes:
+        raise damaged
+    return np.concatenate(blocks), rate
+
+
+def decode(path: Path, name: str) -> tuple[np.ndarray, int]:
+    """The mean of the channels, and its rate. A file with a channel of inverted polarity is mixed a second time."""
+    plain = _Mixdown({})
+    sound = _mixed(path, name, plain)
+    signs = {channels: polarity(gram) for channels, gram in plain.grams.items()}
+    if all((each > 0).all() for each in signs.values()):
+        return sound
+    del sound
+    return _mixed(path, name, _Mixdown(signs))
 
 
 class Clip:
@@ -111,6 +152,7 @@ class Clip:
         self.name, self.digest, self._read = name, digest, read
         self._sound: tuple[np.ndarray, int] | None = None
         self._resampled: dict[int, np.ndarray] = {}
+        self._levels: np.ndarray | None = None
 
     @classmethod
     def from_file(cls, path: str | Path, name: str | None = None) -> Clip:
@@ -158,14 +200,29 @@ class Clip:
         """This clip after `change(samples, rate)`, which `how` must identify."""
         return Clip(self.name, f"{self.digest}/{how}", lambda: (change(*self.sound), self.sound[1]))
 
+    @property
+    def levels(self) -> np.ndarray:
+        """`silence.levels`, which are cached so that a clip that was heard before need not be decoded.
+
+        Raises EmoError if too little is left without the silences.
+        """
+        if self._levels is None:
+            key = f"levels/{VERSION}/{self.digest}"
+            self._levels = cache.get(key)
+            if self._levels is None:
+                self._levels = silence.levels(self.at(silence.RATE))
+                cache.put(key, self._levels)
+        if not self._levels.any():
+            raise EmoError(f"{self.name}: silent, or nothing but steady noise")
+        if np.count_nonzero(self._levels) < MIN_SECONDS * silence.FRAMES_PER_SECOND:
+            raise EmoError(f"{self.name}: has less than {MIN_SECONDS:g} s of sound")
+        return self._levels
+
     def audible(self) -> Clip:
-        """This clip without its silences of a second or more."""
-        samples, rate = self.sound
-        step = rate // 10
-        level = samples[: len(samples) // step * step].reshape(-1, step).std(1)
-        edges = np.flatnonzero(np.diff(np.r_[False, level < level.max() / 1000, False])).reshape(-1, 2)
-        gaps = edges[np.diff(edges)[:, 0] >= 10] * step
-        if not len(gaps):
+        """This clip without its silences."""
+        sounding = self.levels > 0
+        if sounding.all():
             return self
-        kept = np.concatenate(np.split(samples, gaps.ravel())[::2])
-        return self.changed("audible", lambda *_: kept)
+        kept = self.changed("audible", lambda samples, rate: silence.removed(samples, rate, sounding))
+        kept._levels = self.levels[sounding]
+        return kept

@@ -9,15 +9,20 @@ from serving import serving
 from emo import Studio, notes, synth
 from emo.audio import Clip
 from emo.encoders.registry import Registry
+from emo.paths import cache_dir
 
 SAMPLE = Path(__file__).parents[2] / "shared/data/sample"
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_home(tmp_path_factory):
-    """Tests see the shipped checkpoints, never the user's."""
+    """Tests see the shipped checkpoints, never the user's; and a cache that holds only the downloaded weights."""
+    weights, cache = cache_dir() / "weights", tmp_path_factory.mktemp("cache")
+    weights.mkdir(parents=True, exist_ok=True)
+    (cache / "weights").symlink_to(weights)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EMO_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("EMO_CACHE", str(cache))
         yield
 
 

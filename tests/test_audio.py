@@ -218,7 +218,7 @@ def test_a_long_file_is_refused_before_it_is_decoded_even_if_its_header_does_not
     monkeypatch.setattr(audio, "MAX_SECONDS", SECONDS + 0.2)
     assert Clip.from_file(files / name).seconds > SECONDS - 0.1
     monkeypatch.setattr(audio, "MAX_SECONDS", SECONDS - 0.5)
-    monkeypatch.delattr(audio, "_mono_blocks")
+    monkeypatch.delattr(audio._Mixdown, "blocks")
     with pytest.raises(EmoError, match="longer than the limit"):
         Clip.from_file(files / name).at(16000)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from emo.audio import MIN_SECONDS, Clip, levelled
+from emo.audio import MIN_SECONDS, Clip
 from emo.compute import fast_dtype
 from emo.encoders.weights import Weights, fingerprint, offline
 from emo.errors import EmoError
@@ -102,6 +102,10 @@ class Encoder(ABC):
                 self._identity = f"v{self.version}-{fingerprint(self.weights_file())[:16] if self.weights else 'none'}"
         return self._identity
 
+    def matching(self, identity: str) -> Encoder | None:
+        """The encoder whose rows a head, a tracker or statistics of that identity were made from, if it can be had."""
+        return self if identity == self.identity else None
+
     def load(self) -> None:
         with self._lock:
             if self.loaded:
@@ -143,20 +147,6 @@ class Encoder(ABC):
         if not all(block.isfinite().all() for block in rows.values()):
             raise EmoError(f"{self.name}: gave numbers that are not finite")
         return {name: block.numpy() for name, block in rows.items()}
-
-
-class TimedEncoder(Encoder):
-    """An encoder whose rows keep time, in whole half-seconds. All of them cut a clip at the same places."""
-
-    rate = 16_000
-    level_blind = True
-    rows_per_second = 2
-
-    def windows(self, samples: np.ndarray) -> Sequence[np.ndarray]:
-        """Windows of at most 15 s and nearly equal length, so that none is a short tail."""
-        half = self.rate // 2
-        steps = levelled(samples)[: len(samples) // half * half].reshape(-1, half)
-        return [window.ravel() for window in np.array_split(steps, -(-len(steps) // 30))]
 
 
 def _out_of_memory(error: Exception) -> bool:

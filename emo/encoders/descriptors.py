@@ -12,8 +12,8 @@ from scipy.fft import dct
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from emo import harmony
-from emo.encoders.base import TimedEncoder
 from emo.encoders.spectra import magnitudes, mel_filters
+from emo.encoders.timed import TimedEncoder
 
 RATE, FPS, BANDS, LONG_FFT = TimedEncoder.rate, 64, 40, 4096
 PER_ROW = FPS // 2
@@ -84,6 +84,7 @@ class Descriptors(TimedEncoder):
     name = "descriptors"
     licence = "MIT"
     cost = 0.001
+    cpu_batch = 60
     proof = "no weights; known signals"
 
     def __init__(self, device: torch.device) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from emo import cache
+from emo import audio, cache
 from emo.audio import Clip
 from emo.encoders.base import Encoder, Rows, joined
 
 
 def _key(kind: str, encoder: Encoder, variant: str, clip: Clip) -> str:
-    return f"{kind}/{variant}/{encoder.identity}/{clip.digest}"
+    return f"{kind}/{variant}/{encoder.identity}/{audio.VERSION}/{clip.digest}"
 
 
 def _cached(kind: str, encoder: Encoder, clip: Clip, variants: Sequence[str]) -> Rows:

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from emo.encoders.base import TimedEncoder
 from emo.encoders.spectra import magnitudes, mel_filters
+from emo.encoders.timed import TimedEncoder
 from emo.encoders.weights import WheelFile
 
 BANDS, HOP, PATCH = 96, 256, 187

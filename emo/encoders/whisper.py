@@ -11,8 +11,8 @@ from safetensors import safe_open
 from torch import nn
 from torch.nn import functional as F
 
-from emo.encoders.base import TimedEncoder
 from emo.encoders.spectra import magnitudes, mel_filters
+from emo.encoders.timed import TimedEncoder
 from emo.encoders.weights import HubFile
 
 WIDTH, HEADS, LAYERS = 768, 12, 12

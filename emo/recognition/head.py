@@ -61,12 +61,14 @@ class Head:
     labels: Labels
     unseen: np.ndarray  # (clips, outputs): out of fold for training clips, its own for test clips, NaN if not heard
 
-    def check(self, encoder: Encoder) -> None:
-        if encoder.identity != self.identity:
-            raise EmoError(
-                f"{self.name}: its head was fitted on other weights ({self.identity}, not {encoder.identity}); "
-                f"run `emo fit {self.name}`"
-            )
+    def encoder(self, family: Encoder) -> Encoder:
+        """That encoder as it was when this head was fitted."""
+        if found := family.matching(self.identity):
+            return found
+        raise EmoError(
+            f"{self.name}: its head was fitted on other weights ({self.identity}, not {family.identity}); "
+            f"run `emo fit {self.name}`"
+        )
 
     def save(self, path: Path, accuracy: dict) -> None:
         arrays = vars(self.regressor) | self.labels.arrays() | {"unseen": self.unseen}

@@ -12,7 +12,6 @@ from emo.encoders.base import Encoder, Rows
 MOST_SECONDS = 120.0  # no encoder hears more of one clip
 EXCERPT_SECONDS = 15.0  # the longest excerpt
 FEWEST_EXCERPTS = 3
-PADDING_SECONDS = 0.2  # a shorter silence at either end is left
 
 
 def _seconds(clip: Clip) -> float:
@@ -30,26 +29,8 @@ def level(clip: Clip) -> float:
     return float(known)
 
 
-def _unpadded(clip: Clip) -> Clip:
-    """Padding is cut to the sample, since even a moment of digital silence is an outlier to every encoder."""
-    samples, rate = clip.sound
-    size = np.abs(samples)
-    sounding = size > size.max() / 1000
-    start, end = sounding.argmax(), len(samples) - sounding[::-1].argmax()
-    if max(start, len(samples) - end) < PADDING_SECONDS * rate:
-        return clip
-    return clip.changed("unpadded", lambda *_: samples[start:end])
-
-
 def audible(clip: Clip) -> Clip:
-    """The clip without its silences, checked. One that was heard before is decoded only for a missing embedding."""
-    key = f"audible/{clip.digest}"
-    if (known := cache.get(key)) is None:
-        kept = _unpadded(clip).audible()
-        _seconds(kept)  # raises if too little is left
-        cache.put(key, np.array(kept.digest))
-        return kept
-    return clip if str(known) == clip.digest else Clip(clip.name, str(known), lambda: _unpadded(clip).audible().sound)
+    return clip.audible()
 
 
 def excerpts(samples: np.ndarray, rate: int, seconds: float) -> np.ndarray:

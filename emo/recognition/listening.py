@@ -23,14 +23,16 @@ def _listen(encoder: Encoder, names: Sequence[str], clip: Clip, skipped: dict[st
     for name in names:
         try:
             head = installed(name)  # first, so that no weights are downloaded for nothing
-            head.check(encoder)
+            head.encoder(encoder)
             heads.append(head)
         except EmoError as error:
             skipped[name] = str(error)
     if not heads:
         return {}
     try:
-        features = hearing.features(encoder, clip, [head.variant for head in heads])
+        features = {}
+        for head in heads:
+            features |= hearing.features(head.encoder(encoder), clip, [head.variant])
         level = np.array([hearing.level(clip)])
         return {head: head.regressor(features[head.variant][None], level) for head in heads}
     except Exception as error:  # whatever one network does, the others still have their say

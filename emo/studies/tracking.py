@@ -10,8 +10,8 @@ from scipy.stats import sem
 
 from emo.audio import Clip
 from emo.datasets import emomusic
-from emo.encoders.base import TimedEncoder
 from emo.encoders.registry import Registry
+from emo.encoders.timed import TimedEncoder
 from emo.errors import EmoError
 from emo.progress import Progress, quiet
 from emo.studies.tracking_tables import table

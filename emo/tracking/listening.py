@@ -8,8 +8,8 @@ from scipy.ndimage import binary_opening
 from emo import cache
 from emo.audio import Clip
 from emo.encoders import embeddings
-from emo.encoders.base import TimedEncoder
 from emo.encoders.registry import Registry
+from emo.encoders.timed import TimedEncoder
 from emo.errors import EmoError
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import soxr
 
-from emo.encoders.base import TimedEncoder
 from emo.encoders.registry import Registry
+from emo.encoders.timed import TimedEncoder
 from emo.errors import EmoError, integer
 from emo.tracking.kbf import KernelBayes
 from emo.tracking.listening import pooled

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from emo import stored
-from emo.encoders.base import TimedEncoder
 from emo.encoders.registry import Registry
+from emo.encoders.timed import TimedEncoder
 from emo.errors import EmoError
 from emo.paths import checkpoint
 from emo.tracking.kernels import Features
@@ -68,11 +68,13 @@ class Tracker:
 
     def encoders(self, registry: Registry) -> list[TimedEncoder]:
         """Its encoders, loaded. Any whose weights or version differ from those in training are refused."""
-        encoders = timed(registry, list(self.identities))
-        for encoder in encoders:
-            if encoder.identity != (fitted := self.identities[encoder.name]):
-                raise EmoError(f"the tracker was fitted on {encoder.name} {fitted}, but this is {encoder.identity}")
+        encoders = []
+        for family in timed(registry, list(self.identities)):
+            encoder = family.matching(fitted := self.identities[family.name])
+            if not isinstance(encoder, TimedEncoder):
+                raise EmoError(f"the tracker was fitted on {family.name} {fitted}, but this is {family.identity}")
             encoder.load()
+            encoders.append(encoder)
         return encoders
 
 

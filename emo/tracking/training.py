@@ -9,8 +9,8 @@ from sklearn.model_selection import GroupKFold
 
 from emo.audio import Clip
 from emo.datasets import emomusic
-from emo.encoders.base import TimedEncoder
 from emo.encoders.registry import Registry
+from emo.encoders.timed import TimedEncoder
 from emo.progress import Progress, quiet
 from emo.tracking import listening
 from emo.tracking.genres import GENRES, cluster
