@@ -23,6 +23,19 @@ def quadrant(point: ArrayLike) -> str:
     return QUADRANTS[int(quadrant_index(point))]
 
 
+def mood(point: ArrayLike, error: ArrayLike) -> str:
+    """The point in words. Within its error of an axis it lies between two moods, of which its own is named first."""
+    point = np.asarray(point)
+    unsure = np.abs(point) < error
+    if unsure.all():
+        return "near the centre"
+    own = MOODS[int(quadrant_index(point))]
+    if not unsure.any():
+        return own
+    across = np.where(unsure, np.where(point < 0, 1, -1), point)
+    return f"between {own} and {MOODS[int(quadrant_index(across))]}"
+
+
 def in_effect(points: ArrayLike, wgt_q: float) -> np.ndarray:
     """Where `wgt_q` moves each point: that share of the way to its quadrant's centre."""
     return wgt_q * CENTRES[quadrant_index(points)] + (1 - wgt_q) * np.asarray(points)

@@ -72,7 +72,7 @@ def levels(samples: np.ndarray) -> np.ndarray:
 
 
 def removed(samples: np.ndarray, rate: int, sounding: np.ndarray) -> np.ndarray:
-    """The samples, at any rate, of the frames that are `sounding`. The last part of a frame goes with the last frame."""
+    """The samples, at any rate, of the frames that are `sounding`. What is left over goes with the last frame."""
     edges = _runs(sounding) * rate // FRAMES_PER_SECOND
     if sounding[-1]:
         edges[-1, 1] = len(samples)

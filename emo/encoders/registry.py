@@ -31,7 +31,8 @@ class Registry:
         """One entry for each encoder. `cost` is in core-seconds for a second of audio. Uses no network."""
         facts = ("state", "megabytes", "licence", "cost", "proof")
         return [
-            {"name": name, "variants": list(encoder.variants)} | {fact: getattr(encoder, fact) for fact in facts}
+            {"name": name, "variants": list(encoder.variants), "hears": encoder.listens}
+            | {fact: getattr(encoder, fact) for fact in facts}
             for name, encoder in self.families.items()
         ]
 

@@ -96,6 +96,7 @@ class Ensemble:
             "valence": float(point[0]),
             "arousal": float(point[1]),
             "quadrant": affect.quadrant(point),
+            "mood": affect.mood(point, np.sqrt(np.diag(covariance))),
             "probabilities": dict(zip(affect.QUADRANTS, _quadrants(point, covariance).tolist(), strict=True)),
             "clusters": None if clusters is None else dict(zip(affect.CLUSTERS, clusters.tolist(), strict=True)),
             "region": _ellipse(np.tensordot(self.shares, [panel.shape for panel in self.panels], 1)),

@@ -41,9 +41,11 @@ def _listen(encoder: Encoder, names: Sequence[str], clip: Clip, skipped: dict[st
         return {}
 
 
-def _result(clip: Clip, heard: dict[Head, np.ndarray], skipped: dict[str, str]) -> dict[str, Any]:
+def _result(registry: Registry, clip: Clip, heard: dict[Head, np.ndarray], skipped: dict[str, str]) -> dict[str, Any]:
     outputs = {head.name: output for head, output in heard.items()}
     each = {head.name: _ensemble((head,)).verdict(outputs) for head in heard}
+    for name, verdict in each.items():
+        verdict["hears"] = registry.family(name).listens
     points = np.array([[verdict["valence"], verdict["arousal"]] for verdict in each.values()])
     ensemble = _ensemble(tuple(heard))
     spread = {"disagreement": float(np.sqrt(points.var(0).sum())), "weights": ensemble.weights}
@@ -67,6 +69,6 @@ def recognize(registry: Registry, clip: Clip, encoders: Sequence[str] | None = N
     for encoder, names in chosen:
         heard |= _listen(encoder, names, clip, skipped)
         if heard:
-            yield _result(clip, heard, skipped)
+            yield _result(registry, clip, heard, skipped)
     if not heard:
         raise EmoError(f"{clip.name}: no encoder could be used. {'. '.join(dict.fromkeys(skipped.values()))}")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.signal import find_peaks
 
+from emo import affect
 from emo.audio import Clip
 from emo.encoders.registry import Registry
 from emo.errors import EmoError
@@ -81,6 +82,10 @@ def track(
             "time": (np.arange(len(so_far)) * STEP).tolist(),
             **curves(model, seen[OBSERVES[method]], so_far, smooth),
         }
+        rows = zip(
+            so_far, *(result[key] for key in ("valence", "arousal", "valence_band", "arousal_band")), strict=True
+        )
+        result["mood"] = [affect.mood(row[:2], np.divide(row[2:], 1.645)) if on else "silence" for on, *row in rows]
         if baselines:
             others = [name for name in METHODS if name != method]
             result["baselines"] = {

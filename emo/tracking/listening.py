@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.ndimage import binary_opening
 
-from emo import cache
 from emo.audio import Clip
 from emo.encoders import embeddings
 from emo.encoders.registry import Registry
@@ -28,12 +26,8 @@ def half_seconds(samples: np.ndarray) -> np.ndarray:
 
 def sounding(clip: Clip) -> tuple[Clip, np.ndarray]:
     """The clip without its silences (a second or more, 60 dB below its loudest), and a mask of the steps kept."""
-    key = f"sounding/v1/{clip.digest}"
-    if (found := cache.get(key)) is None:
-        level = half_seconds(clip.at(TimedEncoder.rate)).std(1)
-        found = ~binary_opening(level <= level.max() / 1000, [True, True])
-        cache.put(key, found)
-    kept = found
+    frames = clip.levels > 0
+    kept = frames[: len(frames) // 10 * 10].reshape(-1, 10).mean(1) > 0.5
     if kept.sum() < 2:
         raise EmoError(f"{clip.name}: has less than a second of sound")
     if kept.all():
@@ -42,7 +36,7 @@ def sounding(clip: Clip) -> tuple[Clip, np.ndarray]:
     def read() -> tuple[np.ndarray, int]:
         return half_seconds(clip.at(TimedEncoder.rate))[kept].ravel(), TimedEncoder.rate
 
-    return Clip(clip.name, f"{clip.digest}/sounding", read), kept
+    return Clip(clip.name, f"{clip.digest}/sounding2", read), kept
 
 
 def pooled(encoder: TimedEncoder, rows: np.ndarray) -> np.ndarray:

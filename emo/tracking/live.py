@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import soxr
 
+from emo import affect
 from emo.encoders.registry import Registry
 from emo.encoders.timed import TimedEncoder
 from emo.errors import EmoError, integer
@@ -77,6 +78,7 @@ class Live:
                 self._hear(step)
             self._steps += 1
         result: dict[str, Any] = dict(zip(_COLUMNS, self._points.round(4).T.tolist(), strict=True))
+        result["mood"] = [affect.mood(row[1:3], row[3:] / 1.645) for row in self._points]
         about = {"encoders": list(self._tracker.identities), "method": "kbf"}
         return result | about | {"seconds": self._steps * STEP, "silent": self._silent}
 
