@@ -50,9 +50,9 @@ def prepare(args: Namespace) -> None:
 
 
 def data(args: Namespace) -> None:
-    from emo.datasets import deam, emomusic, emopia, lakh, mirex, pianos, vgmidi
+    from emo.datasets import deam, emomusic, emopia, four_quadrants, lakh, mirex, pianos, vgmidi
 
-    modules = (emomusic, mirex, deam, emopia, vgmidi, lakh)
+    modules = (emomusic, mirex, four_quadrants, deam, emopia, vgmidi, lakh)
     sources = {source.name: source for source in (*(module.SOURCE for module in modules), *pianos.SOURCES)}
     if unknown := set(args.names) - set(sources):
         raise EmoError(f"there is no data set {', '.join(sorted(unknown))}; choose from {', '.join(sources)}")

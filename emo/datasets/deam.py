@@ -1,10 +1,11 @@
-"""DEAM: MediaEval's 260 openSMILE features and ratings at 2 Hz, for 45 s clips and 58 whole songs. No audio.
+"""DEAM: MediaEval's 260 openSMILE features and ratings at 2 Hz, for 45 s clips and 58 whole songs.
 
-Its static ratings are left alone: they swap valence and arousal for the songs that come from Emomusic.
+Its first 744 songs are Emomusic's, and its static ratings swap valence and arousal for those. Only the further 1,000
+are taken as recordings.
 """
 
 import csv
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from emo import cache
+from emo.audio import Clip
 from emo.datasets.source import Archive, Source
 from emo.errors import EmoError
 from emo.progress import Progress, quiet
@@ -28,6 +30,16 @@ SOURCE = Source(
         Archive(f"{_SITE}/features.zip"),
     ),
 )
+AUDIO = replace(
+    SOURCE,
+    marker="MEMD_audio/2000.mp3",
+    archives=(
+        *SOURCE.archives[:2],
+        Archive(f"{_SITE}/DEAM_audio.zip", "e2814325f573ade8caebc697f0efcfdf7207142b737d72558a416117ca591353"),
+    ),
+)
+CUTS = replace(SOURCE, marker="derived/cuts_30_to_40_s/2000.mp3")  # a copy that has these needs no more audio
+CUT_SECONDS = (30, 40)
 CLIP_STEPS = 88  # the shortest clips have this many rows of features
 UNRATED = 30  # steps before the first rating
 _MISPLACED = 814  # its features do not match its audio at the stated offset
@@ -107,3 +119,29 @@ def load(progress: Progress = quiet) -> list[Song]:
         if split == "test" or len(ratings) == CLIP_STEPS:
             songs.append(Song(id_, genre, split, features[: len(ratings)], ratings))
     return songs
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    whole: bool  # whether the file holds the 45 s clip, or only CUT_SECONDS of it
+    artist: str
+    point: np.ndarray  # (2,): the static rating
+
+    def clip(self) -> Clip:
+        clip, (start, stop) = Clip.from_file(self.path), CUT_SECONDS
+        return clip.changed("cut", lambda samples, rate: samples[start * rate : stop * rate]) if self.whole else clip
+
+
+def recordings(progress: Progress = quiet) -> list[Recording]:
+    """The songs of 2014."""
+    source = CUTS if CUTS.present else AUDIO
+    folder = source.folder(progress)
+    file = "annotations/annotations averaged per song/song_level/static_annotations_averaged_songs_1_2000.csv"
+    static = pd.read_csv(folder / file, index_col="song_id", skipinitialspace=True)
+    points = (static[["valence_mean", "arousal_mean"]] - 5) / 4
+    audio = (folder / source.marker).parent
+    return [
+        Recording(audio / f"{id_}.mp3", source is AUDIO, row[1], points.loc[id_].to_numpy())
+        for id_, row in _metadata(folder, 2014).items()
+    ]
