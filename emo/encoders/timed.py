@@ -13,7 +13,8 @@ from emo.audio import Clip, levelled
 from emo.encoders.base import Encoder
 
 STEP = 0.5  # seconds
-WINDOW_STEPS = 10
+WINDOW_SECONDS = 5
+WINDOW_STEPS = round(WINDOW_SECONDS / STEP)
 
 
 class TimedEncoder(Encoder):
