@@ -133,7 +133,7 @@ class Studio:
         progress: Progress = quiet,
         scratch: Path | None = None,
     ) -> list[Result]:
-        """One result for each pair of sets.
+        """One result for each pair of sets, and for the folders inside them as docs/fad.md describes.
 
         A set is a folder, a zip, saved statistics, a reference's name, a list of music, or a name and such a list.
         Given a `scratch` folder for zips to stay in, each clip of a result keeps its playable `member`.
@@ -143,7 +143,7 @@ class Studio:
         with tempfile.TemporaryDirectory() as folder:
             opened = _sets(sets, scratch or Path(folder))
             results = compare(self.registry, opened, encoders, progress)
-        members = {each.name: each.members for each in opened}
+        members = {each.name: each.members for whole in opened for each in (*whole.by_folder().values(), whole)}
         for result in results:
             for clip in result["clips"]:
                 place = clip.pop("member")

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from emo.fad import chance
 from emo.fad.comparison import judge
 from emo.fad.statistics import Accumulator, Measured
 
@@ -44,10 +45,23 @@ def test_samples_of_one_kind_are_called_different_about_one_time_in_twenty(in_a,
 @pytest.mark.parametrize(("in_a", "in_b"), [(6, 6), (24, 24), (6, 40)])
 def test_chance_is_the_mean_fad_of_such_samples_and_the_interval_holds_it(in_a, in_b):
     rng = np.random.default_rng(1)
-    found = [result(songs(rng, in_a), songs(rng, in_b)) for _ in range(50)]
+    sides = [(measured(x=songs(rng, in_a)), measured(x=songs(rng, in_b))) for _ in range(50)]
+    found = [judge(("a", "b"), pair, ["x"]) for pair in sides]
     mean = np.mean([each["average"] for each in found])
-    assert np.mean([each["chance"] for each in found]) == pytest.approx(mean, rel=0.3)
+    pairs = [(a.statistics["x"], b.statistics["x"]) for a, b in sides]
+    levels = [chance.chance_level(*pair, chance.Pool.of([pair])) for pair in pairs]
+    assert np.mean(levels) == pytest.approx(mean, rel=0.3)
     assert np.mean([each["interval"][0] <= mean <= each["interval"][1] for each in found]) >= 0.9
+
+
+@pytest.mark.parametrize(("key", "least"), [("chance", chance.CHANCE_CLIPS), ("fad_inf", chance.FAD_INF_CLIPS)])
+def test_a_figure_is_withheld_while_either_side_has_too_few_distinct_clips_for_it(key, least):
+    rng = np.random.default_rng(7)
+    enough, many = songs(rng, least), songs(rng, 60, 1)
+    assert result(enough, many)[key] > 0
+    for found in (result(enough[1:], many), result(many, enough[1:] * 2)):
+        assert (found[key], found["encoders"]["x"][key]) == (None, None)
+        assert ("chance alone gives" in found["verdict"]) == (found["chance"] is not None)
 
 
 def test_fad_inf_removes_the_bias_of_small_sets():

@@ -48,7 +48,7 @@ def test_every_form_of_a_set_gives_the_fad_of_the_pooled_rows(compare, folders, 
     fad.save_statistics(registry, fad.open_sets([dark], tmp_path)[0], tmp_path / "dark.npz", QUICK)
     (first,) = compare(bright, dark)
     assert first["distinguishable"]
-    assert first["interval"][0] > first["chance"]
+    assert 0 < first["interval"][0] < first["average"]
     for sources in (
         [tmp_path / "both.zip"],
         [bright, tmp_path / "dark.npz"],
@@ -56,12 +56,12 @@ def test_every_form_of_a_set_gives_the_fad_of_the_pooled_rows(compare, folders, 
     ):
         (found,) = compare(*sources)
         assert found["average"] == pytest.approx(expected, rel=1e-6)
-        assert (found["p"], found["chance"]) == pytest.approx((first["p"], first["chance"]))
+        assert [found["p"], *found["interval"]] == pytest.approx([first["p"], *first["interval"]], rel=1e-4)
 
 
 def test_the_same_clips_are_zero_apart(compare, folders):
     (found,) = compare(folders[0], ("again", sorted(folders[0].iterdir(), reverse=True)))
-    assert (found["average"], found["fad_inf"], found["chance"], found["distinguishable"]) == (0, 0, 0, False)
+    assert (found["average"], found["interval"], found["distinguishable"]) == (0, [0, 0], False)
     assert "hold the same clips" in found["verdict"]
 
 
@@ -80,14 +80,14 @@ def test_bad_files_are_named_with_their_cause_and_the_others_count(compare, fold
     (mixed / "junk.mp3").write_bytes(b"no sound" * 99)
     (mixed / "junk.mid").write_bytes(b"MThd junk")
     soundfile.write(mixed / "short.wav", np.sin(np.arange(200)), 16000)
+    soundfile.write(mixed / "hiss.wav", np.random.default_rng(0).normal(0, 0.003, 48000), 16000)
     for name in ("silent.wav", "still.wav"):
         soundfile.write(mixed / name, np.zeros(32000), 16000)
     (found,) = compare(mixed, folders[1])
     assert found["average"] == compare(*folders)[0]["average"]
-    causes = ["empty.wav: the file is empty", "junk.mid: ", "junk.mp3: cannot be decoded", "short.wav: too short"]
-    for fault, cause in zip(
-        found["skipped_files"]["a"], [*causes, "silent.wav: silent", "still.wav: silent"], strict=True
-    ):
+    causes = ["empty.wav: the file is empty", "hiss.wav: silent", "junk.mid: ", "junk.mp3: cannot be decoded"]
+    causes += ["short.wav: too short", "silent.wav: silent", "still.wav: silent"]
+    for fault, cause in zip(found["skipped_files"]["a"], causes, strict=True):
         assert fault.startswith(cause)
     with pytest.raises(EmoError, match=r"only: none of its files can be used: junk\.mp3"):
         compare(("only", [mixed / "junk.mp3"]), folders[1])

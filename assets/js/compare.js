@@ -19,13 +19,14 @@ function heatMap(pairs, current, choose) {
 function encoders(pair) {
   const all = { ...pair.encoders, average: { ...pair, fad: pair.average } };
   const most = Math.max(...Object.values(all).flatMap((own) => [own.fad, own.chance ?? 0])) || 1;
+  const figures = Object.entries({ fad: "FAD", chance: "Chance", fad_inf: "FAD-inf", scale_free: "Scale-free" }).filter(([key]) => all.average[key] != null);
   const rows = Object.entries(all).map(([name, own]) => [
     name === "average" ? h("strong", {}, name) : name,
     bar(own.fad / most, null, own.chance == null ? null : own.chance / most),
-    ...[own.fad, own.chance, own.fad_inf, own.scale_free].map(short),
+    ...figures.map(([key]) => short(own[key])),
     own.share == null ? "" : percent(own.share),
   ]);
-  return table(["Encoder", "FAD, and | chance", "FAD", "Chance", "FAD-inf", "Scale-free", "Share"], rows);
+  return table(["Encoder", pair.chance == null ? "" : "FAD, and | chance", ...figures.map(([, title]) => title), "Share"], rows);
 }
 
 function map(pair, play) {
@@ -59,9 +60,9 @@ export function create(_, tell) {
   const node = h("div", { class: "stack", "aria-live": "polite" });
   const play = ({ index }) => index === null || tell({ index });
 
-  function show(state, current = state.pairs?.[0]) {
+  function show(state, current = state.pairs?.[state.first]) {
     const { pairs, nearest, leftOut, downloads } = state;
-    if (!pairs) return fill(node, h("p", { class: "soft" }, "One zip with a folder for each emotion gives every pair. One set and a reference gives its nearest emotion."));
+    if (!pairs) return fill(node, h("p", { class: "soft" }, "One zip with a folder for each emotion gives every pair. With a reference, each set or folder gets its nearest emotion."));
     fill(node,
       Object.entries(nearest).sort().map(([name, ranks]) => h("h2", {}, `${name} is nearest to ${withMood(ranks[0])} `, h("span", { class: "caption" }, "by the scale-free mean"))),
       pairs.length > 1 && heatMap(pairs, current, (pair) => show(state, pair)),

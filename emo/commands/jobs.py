@@ -89,12 +89,25 @@ def track(args: Namespace) -> None:
 def _print_pairs(results: list[Result]) -> None:
     from emo.fad import nearest
 
-    for result in results:
+    def folder_row(result: Result) -> list[str]:
+        differ = "yes" if result["distinguishable"] else "no"
+        test = "cannot tell" if result["p"] is None else f"{differ} (p = {result['p']:.2g})"
+        return [result["a"], result["b"], f"{result['average']:.4g}", f"{result['scale_free']:.3f}", test]
+
+    of_folders = [result for result in results if any(result["folder_of"].values())]
+    of_wholes = [result for result in results if not any(result["folder_of"].values())]
+    for result in of_wholes:
         print(printable(result["verdict"]))
         rows = [[f"  {name}", f"{own['fad']:.4g}", f"{own['share']:.0%}"] for name, own in result["encoders"].items()]
         print_table([["  encoder", "FAD", "share"], *rows, ["  average", f"{result['average']:.4g}", ""]])
-    for name, ranks in nearest(results).items():
-        print(printable(f"{name} is nearest to {ranks[0]}."))
+    if of_folders:
+        print_table([["set", "against", "FAD", "scale-free", "more than chance"], *map(folder_row, of_folders)])
+    said = {note for result in of_wholes for note in result["notes"]}
+    for note in sorted({note for result in of_folders for note in result["notes"]} - said):
+        print(printable(note))
+    for name, ranks in sorted(nearest(results).items()):
+        if len(ranks) > 1:
+            print(printable(f"{name} is nearest to {ranks[0]}."))
 
 
 def fad(args: Namespace) -> None:
@@ -115,7 +128,7 @@ def fad(args: Namespace) -> None:
         else:
             results = studio.fad(sets, args.encoders, progress)
     if args.save:
-        for reason in (*saved["skipped_files"], *saved["skipped_encoders"].values()):
+        for reason in (*saved["skipped_files"], *saved["skipped_encoders"].values(), *saved["notes"]):
             complain(reason)
         print_json(saved) if args.json else print(
             f"{args.save}: {saved['count']} clips, {', '.join(saved['encoders'])}"

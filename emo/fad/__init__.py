@@ -1,7 +1,7 @@
 """Fréchet Audio Distance between sets of music, and whether chance explains it."""
 
 from emo.fad.comparison import clip_fads, compare, save_statistics
-from emo.fad.export import clip_table, nearest, table
+from emo.fad.export import clip_table, first_shown, nearest, table
 from emo.fad.sets import CORPORA, REFERENCES, Member, MusicSet, Source, open_sets
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "clip_fads",
     "clip_table",
     "compare",
+    "first_shown",
     "nearest",
     "open_sets",
     "save_statistics",

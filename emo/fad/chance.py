@@ -13,11 +13,13 @@ from scipy.spatial import KDTree
 from scipy.special import stdtrit
 
 from emo.fad.distance import frechet
-from emo.fad.statistics import GROWTH, Statistics
+from emo.fad.statistics import GROWTH, Folds, Statistics
 
 LEVEL = 0.05
 SHUFFLES = 999
 MIN_CLIPS = 3
+CHANCE_CLIPS = 10  # with fewer distinct clips on a side, the chance study finds `chance_level` too low
+FAD_INF_CLIPS = 40  # and FAD-inf too high
 _COPY = 0.25  # of the squared distance that sampling alone leaves between the sketches of two clips
 
 Pairs = Sequence[tuple[Statistics, Statistics]]  # one for each encoder
@@ -121,23 +123,20 @@ class Jackknife:
 
 
 def jackknife(a: Statistics, b: Statistics, fad: float) -> Jackknife | None:
-    """Leave out each group of clips in turn. Saved statistics stay as they are; a set of one clip gives None."""
-    live = [side.folds for side in (a, b) if side.folds is not None]
-    groups = min(map(len, live), default=0)
+    """Leave out each group of clips in turn. None unless both sets have their folds, and two clips."""
+    if a.folds is None or b.folds is None:
+        return None
+    sides = a.folds, b.folds
+    groups = min(map(len, sides))
     if groups < 2:
         return None
 
-    def kept(count: int, group: int) -> list[int]:
-        return [fold for fold in range(count) if fold % groups != group]
+    def kept(folds: Folds, group: int) -> list[int]:
+        return [fold for fold in range(len(folds)) if fold % groups != group]
 
-    whole = sum(folds.smallness(range(len(folds))) for folds in live)
-    growth = np.array([sum(f.smallness(kept(len(f), group)) for f in live) / whole - 1 for group in range(groups)])
-    fewer = np.array(
-        [
-            frechet(*(s.gaussian if s.folds is None else s.folds.gaussian(kept(len(s.folds), group)) for s in (a, b)))
-            for group in range(groups)
-        ]
-    )
+    whole = sum(folds.smallness(range(len(folds))) for folds in sides)
+    growth = np.array([sum(f.smallness(kept(f, group)) for f in sides) / whole - 1 for group in range(groups)])
+    fewer = np.array([frechet(*(folds.gaussian(kept(folds, group)) for folds in sides)) for group in range(groups)])
     bias = float(np.clip((fewer.mean() - fad) / max(growth.mean(), 1e-9), 0, fad))
     return Jackknife(fad - bias, np.maximum(fewer - bias * growth, 0))
 

@@ -1,7 +1,6 @@
 """The public jobs: compare sets, save a set's statistics, and score single clips."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,11 @@ from emo.encoders.registry import Registry
 from emo.errors import EmoError
 from emo.fad import chance, clips, saved
 from emo.fad.distance import Gaussian, frechet, unrelated
-from emo.fad.measuring import Panel
+from emo.fad.measuring import Panel, unusable
+from emo.fad.pairing import Pair, pair_up
 from emo.fad.sets import MAX_SETS, MusicSet
 from emo.fad.statistics import Measured
-from emo.fad.verdict import verdict
+from emo.fad.verdict import outdated_note, pooled_note, verdict
 from emo.progress import Progress, part, quiet
 
 Result = dict[str, Any]
@@ -23,33 +23,64 @@ Result = dict[str, Any]
 def compare(
     registry: Registry, sets: Sequence[MusicSet], encoders: Sequence[str] | None = None, progress: Progress = quiet
 ) -> list[Result]:
-    """One result for each pair of sets, all with the same encoders; docs/fad.md lists the keys.
-
-    References are compared with one another only when there is no other set.
-    """
+    """One result for each pair that `pair_up` gives, all with the same encoders; docs/fad.md lists the keys."""
     if not 2 <= len(sets) <= MAX_SETS:
         raise EmoError(
             f"a comparison takes 2 to {MAX_SETS} sets, or one zip or folder with a folder for each, not {len(sets)}"
         )
-    panel = Panel(registry, sets, encoders)
-    pairs = list(combinations(range(len(sets)), 2))
-    pairs = [(i, j) for i, j in pairs if not (sets[i].reference and sets[j].reference)] or pairs
-    steps = np.cumsum([0, *(len(each.members) for each in sets), len(pairs)])
-    marks = (steps / steps[-1]).tolist()
-    measured = [
-        panel.measure(each, part(progress, marks[n], marks[n + 1] - marks[n], each.name)) for n, each in enumerate(sets)
-    ]
-    for name in panel.names:
-        if len({len(each.statistics[name].gaussian.mean) for each in measured}) > 1:
-            panel.skip([name], f"the sets' statistics for {name} differ in their number of dimensions")
+    panel, pairs = Panel(registry, sets, encoders), pair_up(sets)
+    files = sum(len(each.members) for each in sets)
+    measuring = files / (files + len(pairs))
+    measured = _measure(panel, pairs, part(progress, 0, measuring, "Embedding"))
+    pairs = [(a, b) for a, b in pairs if a in measured and b in measured]
     results = []
-    for done, (i, j) in enumerate(pairs):
-        part(progress, marks[-2], 1 - marks[-2], "Distance")(done / len(pairs), f"{sets[i].name} and {sets[j].name}")
-        result = judge((sets[i].name, sets[j].name), (measured[i], measured[j]), panel.names)
-        references = {"a": sets[i].reference, "b": sets[j].reference}
-        results.append(result | {"reference": references, "skipped_encoders": dict(panel.skipped)})
+    for done, (a, b) in enumerate(pairs):
+        part(progress, measuring, 1 - measuring, "Distance")(done / len(pairs), f"{a.name} and {b.name}")
+        result = judge((a.name, b.name), (measured[a], measured[b]), panel.names)
+        notes = _notes(panel, [a, b])
+        results.append(
+            result
+            | {
+                "verdict": " ".join([result["verdict"], *notes]),
+                "notes": notes,
+                "reference": {"a": a.reference, "b": b.reference},
+                "folder_of": {"a": a.whole and a.whole.name, "b": b.whole and b.whole.name},
+                "skipped_encoders": dict(panel.skipped),
+            }
+        )
     progress(1.0, "Done")
     return results
+
+
+def _measure(panel: Panel, pairs: Sequence[Pair], progress: Progress) -> dict[MusicSet, Measured]:
+    """Each set of the pairs. A folder with no usable file is left out, and its faults go with the set's next folder."""
+    sets = list(dict.fromkeys(music for pair in pairs for music in pair))
+    sizes = np.array([len(music.members) + 1 for music in sets])
+    shares = (sizes / sizes.sum()).tolist()
+    measured = {
+        music: panel.measure(music, part(progress, sum(shares[:n]), shares[n], music.name))
+        for n, music in enumerate(sets)
+    }
+    faults: dict[MusicSet, list[str]] = {}
+    for music in sets:
+        if music.whole and not measured[music].clips:
+            faults.setdefault(music.whole, []).extend(measured.pop(music).skipped)
+    for whole, reasons in faults.items():
+        if whole in measured:  # which names them already
+            continue
+        usable = [own for music, own in measured.items() if music.whole is whole]
+        if not usable:
+            raise unusable(whole, reasons)
+        usable[0].skipped += reasons
+    for name in panel.names:
+        if len({len(each.statistics[name].gaussian.mean) for each in measured.values()}) > 1:
+            panel.skip([name], f"the sets' statistics for {name} differ in their number of dimensions")
+    return measured
+
+
+def _notes(panel: Panel, sets: Sequence[MusicSet]) -> list[str]:
+    pooled = [pooled_note(music) for music in sets if music.folders]
+    return pooled + [outdated_note(music) for music in sets if music.saved and panel.outdated(music.saved)]
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
@@ -65,14 +96,15 @@ def judge(names: tuple[str, str], sides: tuple[Measured, Measured], encoders: Se
     p, each_p = chance.permutation_test(pairs, pool) if with_clips and pool.testable else (None, [None] * len(pairs))
     fads = [frechet(a.gaussian, b.gaussian) for a, b in pairs]
     knives = [chance.jackknife(a, b, fad) for (a, b), fad in zip(pairs, fads, strict=True)]
+    fewest = pool.inside.sum(1).min() if with_clips else 0
     each: list[Result] = [
         {
             "fad": fad,
             "share": fad / sum(fads) if sum(fads) else 1 / len(fads),
             "scale_free": fad / unrelated(a.gaussian, b.gaussian) if fad else 0.0,
-            "fad_inf": knife.fad_inf if knife else None,
+            "fad_inf": knife.fad_inf if knife and fewest >= chance.FAD_INF_CLIPS else None,
             "interval": chance.interval(fad, knife.replicates) if knife else None,
-            "chance": chance.chance_level(a, b, pool) if with_clips else None,
+            "chance": chance.chance_level(a, b, pool) if fewest >= chance.CHANCE_CLIPS else None,
             "p": own_p,
         }
         for (a, b), fad, knife, own_p in zip(pairs, fads, knives, each_p, strict=True)
@@ -122,12 +154,16 @@ def save_statistics(
     """Write an .npz file that serves as a set here and in fadtk, and say what is in it and what is not."""
     panel = Panel(registry, [music_set], encoders)
     measured = panel.measure(music_set, progress)
-    saved.save(Path(path), Measured({name: measured.statistics[name] for name in panel.names}, measured.clips))
+    kept = Measured({name: measured.statistics[name] for name in panel.names}, measured.clips)
+    notes = _notes(panel, [music_set])
+    if not saved.save(Path(path), kept):
+        notes.append("The file holds no folds, so it gives no interval and no FAD-inf.")
     return {
         "encoders": panel.names,
         "count": measured.clips and len(measured.clips),
         "skipped_files": measured.skipped,
         "skipped_encoders": panel.skipped,
+        "notes": notes,
     }
 
 
@@ -152,4 +188,5 @@ def clip_fads(
         {"file": music_set.members[place].name, **{name: found[place][name] for name in panel.names}}
         for place in sorted(found)
     ]
-    return scored + [{"skipped": fault} for fault in (*sorted(skipped), *dict.fromkeys(panel.skipped.values()))]
+    faults = [{"skipped": fault} for fault in (*sorted(skipped), *dict.fromkeys(panel.skipped.values()))]
+    return [*scored, *faults, *({"note": note} for note in _notes(panel, [against]))]

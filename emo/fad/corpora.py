@@ -14,7 +14,6 @@ from emo.fad import saved
 from emo.fad.measuring import Panel
 from emo.fad.sets import REFERENCES, Member, MusicSet, reference_file
 from emo.progress import Progress, part, quiet
-from emo.recognition import hearing
 from emo.synth import notes_clip
 
 EXCERPTS = 64  # of each EMOPIA quadrant
@@ -23,23 +22,16 @@ EXCERPT_SECONDS = 15.0
 Groups = dict[str, list[Clip]]
 
 
-def _audible(path: Path) -> Clip:
-    """The clip as recognition hears it, which shares its embeddings. It keeps no samples, since sets are large."""
-
-    def heard() -> Clip:
-        return hearing.audible(Clip.from_file(path))
-
-    return Clip(path.name, heard().digest, lambda: heard().sound)
-
-
 def emomusic_quadrants(progress: Progress = quiet, split: str | None = None) -> Groups:
     songs = [song for song in emomusic.load(progress) if split in (None, song.split)]
-    return {name: [_audible(song.path) for song in songs if quadrant(song.point) == name] for name in QUADRANTS}
+    return {name: [Clip.from_file(song.path) for song in songs if quadrant(song.point) == name] for name in QUADRANTS}
 
 
 def mirex_clusters(progress: Progress = quiet) -> Groups:
     songs = mirex.load(progress)
-    return {f"C{n + 1}": [_audible(song.path) for song in songs if song.cluster == n] for n in range(len(CLUSTERS))}
+    return {
+        f"C{n + 1}": [Clip.from_file(song.path) for song in songs if song.cluster == n] for n in range(len(CLUSTERS))
+    }
 
 
 def emopia_quadrants(count: int = EXCERPTS, seconds: float = EXCERPT_SECONDS, progress: Progress = quiet) -> Groups:

@@ -9,6 +9,13 @@ import numpy as np
 from scipy.linalg import eigvalsh, lapack
 
 
+def pivoted_cholesky(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """(L, order, rank) with tril(L) @ tril(L).T = matrix[order][:, order]. Pivoting lets it stop at the rank."""
+    lower, pivots, rank, _ = lapack.dpstrf(matrix.T, lower=1)
+    lower[:, rank:] = 0
+    return lower, pivots - 1, rank
+
+
 @dataclass(frozen=True, eq=False)
 class Gaussian:
     mean: np.ndarray  # (dimensions,), float64
@@ -23,10 +30,7 @@ class Gaussian:
 
     @cached_property
     def cholesky(self) -> tuple[np.ndarray, np.ndarray, int]:
-        """(L, order, rank) with tril(L) @ tril(L).T = cov[order][:, order]. Pivoting lets it stop at the rank."""
-        lower, pivots, rank, _ = lapack.dpstrf(self.cov.T, lower=1)
-        lower[:, rank:] = 0
-        return lower, pivots - 1, rank
+        return pivoted_cholesky(self.cov)
 
     @property
     def spread(self) -> float:

@@ -31,6 +31,14 @@ def clip_table(results: Sequence[Result]) -> list[Result]:
     ]
 
 
+def first_shown(results: Sequence[Result]) -> int:
+    """The place of the nearest pair: of those with a reference if there are any, and else of those of whole sets."""
+    places = range(len(results))
+    with_reference = [n for n in places if any(results[n]["reference"].values())]
+    wholes = [n for n in places if not any(results[n]["folder_of"].values())]
+    return min(with_reference or wholes, key=lambda n: results[n]["scale_free"])
+
+
 def nearest(results: Sequence[Result]) -> dict[str, list[str]]:
     """For each set that was compared with references, their names from the nearest to the farthest."""
     ranks: dict[str, list[str]] = {}

@@ -6,6 +6,7 @@ import copy
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -60,12 +61,36 @@ class Member:
         return target
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MusicSet:
     name: str
     members: list[Member] = field(default_factory=list)
     saved: Measured | None = None  # in place of members
     reference: bool = False
+    whole: MusicSet | None = None  # the set that this is one folder of
+
+    @cached_property
+    def folders(self) -> dict[str, list[int]]:
+        """The places of the files in each folder, at the first level that has several. "" is for those beside them."""
+        names = (self.saved.clips or []) if self.saved else ["" if each.given else each.name for each in self.members]
+        paths = [name.split("/")[:-1] for name in names]
+        for depth in range(max(map(len, paths), default=0)):
+            if len({path[depth] for path in paths if len(path) > depth}) > 1:
+                groups: dict[str, list[int]] = {}
+                for place, path in enumerate(paths):
+                    groups.setdefault(path[depth] if len(path) > depth else "", []).append(place)
+                return groups
+        return {}
+
+    def by_folder(self) -> dict[str, MusicSet]:
+        """One set for each of `folders`. Saved statistics cannot be split."""
+        if self.saved:
+            return {}
+        names = {folder: f"{self.name}/{folder}" for folder in self.folders} | {"": f"{self.name} (loose files)"}
+        return {
+            folder: MusicSet(names[folder], [self.members[place] for place in places], whole=self)
+            for folder, places in self.folders.items()
+        }
 
 
 def reference_file(name: str) -> str:
@@ -84,7 +109,7 @@ def open_sets(sources: Sequence[Source], scratch: Path, split: bool = True) -> l
     reader, sets = Reader(scratch), []
     for source in sources:
         if isinstance(source, str):
-            sets += _references(source)
+            sets += open_reference(source)
         elif isinstance(source, Path):
             if not source.exists():
                 raise EmoError(f"{shown(str(source))}: no such file or folder")
@@ -95,7 +120,8 @@ def open_sets(sources: Sequence[Source], scratch: Path, split: bool = True) -> l
         else:
             raise EmoError(f"a set is a path, a reference's name or a (name, files) pair, not {source!r:.60}")
     if split and len(sets) == 1:
-        sets = _by_folder(sets[0])
+        folders = sets[0].by_folder()
+        sets = [MusicSet(name or each.name, each.members) for name, each in folders.items()] or sets
     names: list[str] = []
     for each in sets:
         numbered = (each.name if n == 1 else f"{each.name} ({n})" for n in range(1, len(sets) + 1))
@@ -103,7 +129,7 @@ def open_sets(sources: Sequence[Source], scratch: Path, split: bool = True) -> l
     return [replace(each, name=name) for each, name in zip(sets, names, strict=True)]
 
 
-def _references(name: str) -> list[MusicSet]:
+def open_reference(name: str) -> list[MusicSet]:
     if name not in (*CORPORA, *REFERENCES):
         raise EmoError(f"there is no reference {name!r:.60}; choose from {', '.join((*CORPORA, *REFERENCES))}")
     chosen = [each for each in REFERENCES if each.startswith(name)]
@@ -135,15 +161,3 @@ def _open(name: str, items: Sequence[Path | str | Clip], reader: Reader) -> Musi
     if not members:
         raise EmoError(f"{name}: holds no audio or MIDI files")
     return MusicSet(name, members)
-
-
-def _by_folder(whole: MusicSet) -> list[MusicSet]:
-    """One set for each folder at the first level that has several. Files beside those folders are one more set."""
-    folders = [() if member.given else tuple(member.name.split("/")[:-1]) for member in whole.members]
-    for depth in range(max(map(len, folders), default=0)):
-        if len({folder[depth] for folder in folders if len(folder) > depth}) > 1:
-            groups: dict[str, list[Member]] = {}
-            for member, folder in zip(whole.members, folders, strict=True):
-                groups.setdefault(folder[depth] if len(folder) > depth else "", []).append(member)
-            return [MusicSet(name or f"{whole.name} (loose files)", members) for name, members in groups.items()]
-    return [whole]

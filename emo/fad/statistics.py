@@ -23,6 +23,12 @@ def directions(dimensions: int) -> np.ndarray:
     return dct(np.eye(dimensions, dtype=np.float32), norm="ortho")[:, -DIRECTIONS:].copy()
 
 
+def sketch(rows: np.ndarray) -> np.ndarray:
+    """(2, directions): the mean and the deviation of one clip's rows."""
+    along = rows @ directions(rows.shape[1])
+    return np.array([along.mean(0, dtype=float), along.std(0, dtype=float)], np.float32)
+
+
 class Folds:
     """Sums over the rows of the clips, which are dealt in turn into FOLDS folds. Their size does not grow."""
 
@@ -78,7 +84,7 @@ class Statistics:
     sketches: np.ndarray  # (clips, 2, directions): the mean and the deviation of each clip's rows
     rows: np.ndarray  # (clips,)
     noise: float = np.nan  # see Folds.noise
-    folds: Folds | None = None  # not saved
+    folds: Folds | None = None  # None where a file does not hold them
 
     @classmethod
     def without_clips(cls, gaussian: Gaussian) -> Statistics:
@@ -100,8 +106,7 @@ class Accumulator:
         if self._folds is None:
             self._folds = Folds(rows.mean(0, dtype=np.float64))
         self._folds.add(rows, copies)
-        along = rows @ directions(rows.shape[1])
-        self._sketches += [np.array([along.mean(0, dtype=float), along.std(0, dtype=float)], np.float32)] * copies
+        self._sketches += [sketch(rows)] * copies
         self._rows += [len(rows)] * copies
 
     def finish(self, identity: str = "") -> Statistics:

@@ -1,6 +1,8 @@
 """The Compare tab."""
 
 import json
+import re
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +32,20 @@ def sets_of(a: list[str] | None, b: list[str] | None, reference: str | None) -> 
     return sets if reference in (None, NO_REFERENCE) else [*sets, reference]
 
 
+def with_folders(uploads: list[str], places: object) -> list[str]:
+    """An upload loses the folders inside a folder. Given each file's place in it, a zip that has them again."""
+    if not isinstance(places, list) or len(places) != len(uploads):
+        return uploads
+    paths = [str(place).split("/") for place in places]
+    if all(len(path) <= 2 for path in paths):
+        return uploads
+    target = files.new_folder() / (re.sub(r"[^\w ,()&'-]", "_", paths[0][0])[:60] + ".zip")
+    with zipfile.ZipFile(target, "w") as archive:
+        for upload, path in zip(uploads, paths, strict=True):
+            archive.write(upload, "/".join(path[1:]) or path[0])
+    return [str(target)]
+
+
 @dataclass(frozen=True)
 class _Stoppable:
     """Progress that ends the job once a file exists, which a job in ZeroGPU's process can see too."""
@@ -44,9 +60,10 @@ class _Stoppable:
 
 
 def _side(jobs: Jobs, name: str, mood: str, encoders: gr.CheckboxGroup) -> gr.File:
-    with gr.Column(min_width=290):
+    side = name.lower().replace(" ", "-")
+    with gr.Column(min_width=290, elem_id=f"{side}-column"):
         label = f"{name}: audio, MIDI, a zip or saved statistics"
-        box = gr.File(label=label, file_count="multiple", height=150, elem_id=name.lower().replace(" ", "-"))
+        box = gr.File(label=label, file_count="multiple", height=150, elem_id=side)
         with gr.Row(equal_height=True, elem_classes="examples"):
             folder = gr.UploadButton("Add a folder", file_count="directory", size="sm", min_width=90)
             choice = gr.Dropdown(
@@ -55,6 +72,10 @@ def _side(jobs: Jobs, name: str, mood: str, encoders: gr.CheckboxGroup) -> gr.Fi
             fill = gr.Button("Fill with new pieces", size="sm", min_width=130)
             save = gr.Button("Save statistics", size="sm", min_width=100)
         saved = gr.File(label=f"Statistics of {name}", visible=False, interactive=False)
+        places = gr.JSON(visible=False)
+
+    def add(new: list[str], old: list[str] | None, inside: object) -> list[str]:
+        return [*(old or []), *with_folders(new, inside)]
 
     async def fresh(chosen: str) -> list[str]:
         return await examples.pieces(jobs, chosen, [None] * examples.SET_SIZE)
@@ -66,9 +87,12 @@ def _side(jobs: Jobs, name: str, mood: str, encoders: gr.CheckboxGroup) -> gr.Fi
         about = jobs.statistics((name, list(paths)), target, chosen, progress)
         faults = [*about["skipped_files"], *about["skipped_encoders"].values()]
         label = f"Statistics of {about['count']} clips by {', '.join(about['encoders'])}"
-        return gr.update(value=str(target), visible=True, label=". Left out: ".join([label, *faults[:3]]))
+        label = ". ".join([". Left out: ".join([label, *faults[:3]]), " ".join(about["notes"])]).strip()
+        return gr.update(value=str(target), visible=True, label=label)
 
-    folder.upload(lambda new, old: [*(old or []), *new], [folder, box], box, **look.PRIVATE)
+    picked = f"document.querySelector('#{side}-column input[webkitdirectory]').files"
+    tell_places = f"(uploads, old) => [uploads, old, Array.from({picked}, (file) => file.webkitRelativePath)]"
+    folder.upload(add, [folder, box, places], box, js=tell_places, **look.PRIVATE)
     fill.click(telling(fresh), choice, box, api_visibility="private", concurrency_limit=4)
     save.click(
         telling(statistics), [box, encoders], saved, show_progress_on=box, api_visibility="private", **look.COMPARING
@@ -127,7 +151,8 @@ def tab(jobs: Jobs, page: gr.Blocks) -> tuple[gr.File, gr.File]:
             name: files.url(Path(files.write(name, text.encode("utf-8-sig" if "csv" in name else "utf-8"))))
             for name, text in downloads.items()
         }
-        return {"pairs": pairs, "nearest": fad.nearest(pairs), "leftOut": left_out(pairs), "downloads": urls}, kept
+        shown = {"pairs": pairs, "first": fad.first_shown(pairs), "nearest": fad.nearest(pairs)}
+        return shown | {"leftOut": left_out(pairs), "downloads": urls}, kept
 
     def play(kept: list, event: gr.EventData) -> dict:
         if not kept:
