@@ -5,38 +5,10 @@ import struct
 import numpy as np
 import pretty_midi
 import pytest
+from midi_bytes import GM_ON, chunk, control, midi, note, pedal, program, tempo
 
 from emo import notes
 from emo.errors import EmoError
-
-END = b"\0\xff\x2f\0"
-
-
-def delta(ticks):
-    groups = [ticks >> shift & 127 for shift in (21, 14, 7) if ticks >> shift]
-    return bytes([group | 128 for group in groups] + [ticks & 127])
-
-
-def note(pitch=60, ticks=480, wait=0, velocity=80, channel=0):
-    return delta(wait) + bytes([0x90 + channel, pitch, velocity]) + delta(ticks) + bytes([0x80 + channel, pitch, 0])
-
-
-def pedal(value, wait=0):
-    return delta(wait) + bytes([0xB0, 64, value])
-
-
-def tempo(microseconds):
-    return b"\0\xff\x51\3" + microseconds.to_bytes(3)
-
-
-def chunk(kind, body):
-    return kind + len(body).to_bytes(4) + body
-
-
-def midi(*tracks, division=480, kind=1):
-    """At the default tempo, 480 ticks are half a second."""
-    header = chunk(b"MThd", struct.pack(">HHH", kind, len(tracks), division))
-    return header + b"".join(chunk(b"MTrk", track + END) for track in tracks)
 
 
 def read(content):
@@ -47,8 +19,8 @@ TUNE = note(60) + note(64) + note(67)
 
 
 def test_notes_are_those_that_pretty_midi_reads(tmp_path):
-    conductor = tempo(400_000) + delta(700) + tempo(900_000)[1:]
-    (tmp_path / "a.mid").write_bytes(midi(conductor, b"\0\xc0\x28" + TUNE, note(36, 100, 900, 111, channel=9)))
+    conductor = tempo(400_000) + tempo(900_000, 700)
+    (tmp_path / "a.mid").write_bytes(midi(conductor, program(40) + TUNE, note(36, 100, 900, 111, channel=9)))
     expected = sorted(
         (n.start, n.end - n.start, n.pitch, n.velocity, notes.DRUMS if part.is_drum else part.program)
         for part in pretty_midi.PrettyMIDI(str(tmp_path / "a.mid")).instruments
@@ -67,12 +39,20 @@ FORMS = {
     "running status": midi(b"\0\x90\x3c\x50\x83\x60\x3c\0\0\x40\x50\x83\x60\x40\0\0\x43\x50\x83\x60\x43\0"),
     "empty tracks": midi(b"", b"\0\xc1\x05", TUNE),
     "a name in Shift JIS": midi(b"\0\xff\3\4" + "春海".encode("shift_jis") + TUNE),
-    "system exclusive": midi(b"\0\xf0\5\x7e\x7f\x09\1\xf7" + TUNE),
+    "system exclusive": midi(GM_ON + TUNE),
     "a data byte over 127": midi(b"\0\xb0\7\xff" + TUNE),
     "an impossible key and metre": midi(b"\0\xff\x59\2\x14\xff\0\xff\x58\4\0\0\0\0" + TUNE),
     "padding after the end": midi(TUNE) + b"\x1a" * 57,
     "a chunk of another kind": midi(TUNE)[:14] + chunk(b"XFIH", b"text") + midi(TUNE)[14:],
     "no end of track": midi(TUNE)[:14] + chunk(b"MTrk", TUNE),
+    "a longer header": chunk(b"MThd", midi(TUNE)[8:14] + bytes(2)) + midi(TUNE)[14:],
+    "more tracks promised than there are": midi(TUNE, b"")[:-12],
+    "junk after the end of a track": midi(TUNE + b"\0\xff\x2f\0\x90"),
+    "clock and song position left in": midi(b"\0\xf8\0\xf2\1\2" + TUNE),
+    "system exclusive in two packets": midi(b"\0\xf0\2\x43\x10\0\xf7\2\0\xf7" + TUNE),
+    "a tempo of zero": midi(tempo(0) + TUNE),
+    "200 tracks": midi(*[b""] * 199, TUNE),
+    "SMPTE time, which has no tempo": midi(tempo(250_000) + TUNE, division=0xE828),  # 24 frames of 40 ticks
     "a RIFF wrapper": rmid(midi(TUNE)),
 }
 
@@ -110,9 +90,13 @@ def test_a_pedal_that_never_lifts_ends_with_the_last_note():
         (b"MThd", "cannot be read as MIDI"),
         (rmid(b"junk"), "cannot be read as MIDI"),
         (midi(TUNE, division=0), "cannot be read as MIDI"),
+        (midi(TUNE, division=0xE800), "cannot be read as MIDI"),
+        (midi(b"\0\x3c\x50" + TUNE), "cannot be read as MIDI"),
         (midi(TUNE)[:-9], "cannot be read as MIDI"),
         (midi(), "has no notes"),
         (midi(b"\0\xc0\x05"), "has no notes"),
+        (midi(control(7, 0) + TUNE), "has no notes that can be heard"),
+        (midi(TUNE + GM_ON * (notes.MAX_RESETS + 1)), "has more than the limit of 1,000 system resets"),
         (midi(note() + note(wait=2**28 - 1)), "longer than the limit of 30 minutes"),
         (midi(note() + note(wait=2**28 - 1) * 9), "longer than the limit of 30 minutes"),
         (midi(note(ticks=2**28 - 1)), "longer than the limit of 30 minutes"),
@@ -128,7 +112,7 @@ def test_what_cannot_be_played_is_refused_by_name_and_cause(tmp_path, content, c
 
 
 def test_a_damaged_file_gives_sound_notes_or_a_message():
-    rng, whole, outcomes = np.random.default_rng(0), midi(tempo(500_000), pedal(127) + TUNE * 3), set()
+    rng, whole, outcomes = np.random.default_rng(0), midi(tempo(500_000), pedal(127) + TUNE * 3 + GM_ON), set()
     for _ in range(1000):
         content = np.frombuffer(whole, np.uint8).copy()
         content[rng.integers(len(whole), size=2)] = rng.integers(256, size=2)
