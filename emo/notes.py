@@ -17,6 +17,7 @@ DRUMS = 128  # the program of percussion; the others are General MIDI's
 MAX_BYTES = 10 * 2**20
 MAX_SECONDS = 30 * 60
 MAX_NOTES = 200_000
+MAX_CHANGES = 200_000  # of instrument
 MAX_RESETS = 1000
 
 
@@ -74,6 +75,8 @@ def _messages(content: bytes, name: str) -> np.ndarray:
         raise EmoError(f"{name}: has no notes")
     if count > MAX_NOTES:
         raise EmoError(f"{name}: has more than the limit of {MAX_NOTES:,} notes")
+    if np.count_nonzero(programs.is_setup(messages)) > MAX_CHANGES:
+        raise EmoError(f"{name}: has more than the limit of {MAX_CHANGES:,} program, bank and system messages")
     if sum(map(programs.is_reset, sysex)) > MAX_RESETS:
         raise EmoError(f"{name}: has more than the limit of {MAX_RESETS:,} system resets")
     return programs.resolved(messages, sysex)

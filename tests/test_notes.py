@@ -96,6 +96,7 @@ def test_a_pedal_that_never_lifts_ends_with_the_last_note():
         (midi(), "has no notes"),
         (midi(b"\0\xc0\x05"), "has no notes"),
         (midi(control(7, 0) + TUNE), "has no notes that can be heard"),
+        (midi(TUNE + program(1) * (notes.MAX_CHANGES + 1)), "has more than the limit of 200,000 program"),
         (midi(TUNE + GM_ON * (notes.MAX_RESETS + 1)), "has more than the limit of 1,000 system resets"),
         (midi(note() + note(wait=2**28 - 1)), "longer than the limit of 30 minutes"),
         (midi(note() + note(wait=2**28 - 1) * 9), "longer than the limit of 30 minutes"),

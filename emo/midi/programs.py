@@ -54,6 +54,10 @@ def is_control(messages: np.ndarray, *numbers: int) -> np.ndarray:
     return (messages["kind"] == CONTROL) & np.logical_or.reduce([messages["number"] == number for number in numbers])
 
 
+def is_setup(messages: np.ndarray) -> np.ndarray:
+    return (messages["kind"] == SYSEX) | (messages["kind"] == PROGRAM) | is_control(messages, BANK)
+
+
 def _asks_for_xg_kits(setup: np.ndarray) -> bool:
     """Whether bank 127 is chosen, and only with XG's drum kits. GS has the MT-32's instruments in that bank."""
     banked = setup["channel"][is_control(setup, BANK) & (setup["value"] == 127)]
@@ -115,9 +119,9 @@ def resolved(messages: np.ndarray, sysex: list[bytes]) -> np.ndarray:
     channels = np.flatnonzero(np.bincount(messages["channel"][struck])).tolist()
     onset = float(messages["time"][struck.argmax()])
     used = np.isin(messages["channel"], channels)
-    is_setup = (messages["kind"] == SYSEX) | used & ((messages["kind"] == PROGRAM) | is_control(messages, BANK))
-    setup = np.flatnonzero(is_setup)
-    kept = np.flatnonzero(used & ~is_setup & ~is_control(messages, BANK_LSB))
+    sets_up = is_setup(messages)
+    setup = np.flatnonzero(sets_up & (used | (messages["kind"] == SYSEX)))
+    kept = np.flatnonzero(used & ~sets_up & ~is_control(messages, BANK_LSB))
 
     rows = [(0, channel, PROGRAM, 0, DRUM_BANK * (channel % 16 == DRUM_CHANNEL)) for channel in channels]
     places = [0] * len(rows)
