@@ -59,6 +59,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--genre", help="use the filter of one genre cluster")
     sub.add_argument("--causal", action="store_true", help="leave out the backward smoothing pass")
     sub.add_argument("--csv", action="store_true", help="print time,valence,arousal")
+    sub.add_argument("--ratings", type=Path, metavar="FILE.csv", help="score each method on listeners' ratings")
 
     sub = command("fad", "measure the Fréchet Audio Distance between sets", json=True)
     sub.add_argument("sets", nargs="+", metavar="SET", help="a folder, a zip, saved statistics, emomusic or emopia")

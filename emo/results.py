@@ -7,9 +7,9 @@ from emo.tables import csv_text
 
 
 def path_csv(tracked: Result) -> str:
-    """A tracked song as the CSV that `generate` follows."""
-    columns = ("time", "valence", "arousal")
-    return csv_text(dict(zip(columns, row, strict=True)) for row in zip(*(tracked[c] for c in columns), strict=True))
+    """A tracked song as the CSV that `generate` follows. A silent step has no row."""
+    sounding = (step for step, silent in enumerate(tracked["silent"]) if not silent)
+    return csv_text({column: tracked[column][step] for column in ("time", "valence", "arousal")} for step in sounding)
 
 
 def left_out(pairs: Sequence[Result]) -> list[str]:

@@ -120,6 +120,12 @@ class Studio:
         """Valence and arousal at 2 Hz. The options are those of `tracking`."""
         return last(self.tracking(music, *options, **named))
 
+    def score_ratings(self, tracked: Result, ratings: str | Path | Sequence[Sequence[float]] | np.ndarray) -> Result:
+        """r and RMSE of a tracked song, and of its baselines, against a CSV or rows of time, valence, arousal."""
+        from emo.tracking.ratings import score
+
+        return score(tracked, ratings)
+
     def microphone(self) -> Live:
         """A causal tracker: give its `feed(samples, rate)` one chunk after another."""
         from emo.tracking import Live

@@ -36,15 +36,14 @@ def generate(args: Namespace) -> None:
 
 
 def _print_heard(result: Result) -> None:
-    from emo.affect import MOODS, QUADRANTS
-
     def row(name: str, own: Result) -> list[str]:
-        quadrant = own["quadrant"]
-        mood = f"{quadrant} {MOODS[QUADRANTS.index(quadrant)]} ({own['probabilities'][quadrant]:.0%})"
-        return [f"  {name}", f"{own['valence']:+.2f}", f"{own['arousal']:+.2f}", mood]
+        quadrant = f"{own['quadrant']} ({own['probabilities'][own['quadrant']]:.0%})"
+        brief = f"hears only {own['hears']:g} s" if own.get("hears") else ""
+        return [f"  {name}", f"{own['valence']:+.2f}", f"{own['arousal']:+.2f}", own["mood"], quadrant, brief]
 
     heard = {"ensemble": result["ensemble"], **result["encoders"]}
-    print_table([[result["file"], "valence", "arousal", "quadrant"], *(row(*pair) for pair in heard.items())])
+    header = [result["file"], "valence", "arousal", "mood", "quadrant", ""]
+    print_table([header, *(row(*pair) for pair in heard.items())])
 
 
 def recognize(args: Namespace) -> None:
@@ -68,10 +67,39 @@ def recognize(args: Namespace) -> None:
         raise SystemExit(1)
 
 
+def _print_curves(result: Result) -> None:
+    """A row every 5 s, and one wherever a silence begins or ends."""
+    rows, silent = [["time", "valence", "arousal", "mood"]], result["silent"]
+    for step, time in enumerate(result["time"]):
+        edge = step == 0 or silent[step] != silent[step - 1]
+        if edge or (step % 10 == 0 and not silent[step]):
+            point = ["" if silent[step] else f"{result[axis][step]:+.2f}" for axis in ("valence", "arousal")]
+            rows.append([f"{time:g} s", *point, result["mood"][step]])
+    print_table(rows)
+    for turn in result["turning_points"]:
+        print(f"At {turn['time']:g} s it turns {turn['change']}.")
+
+
+def _print_scores(scored: Result) -> None:
+    def cells(own: Result) -> list[str]:
+        return ["-" if own["r"] is None else f"{own['r']:+.2f}", f"{own['rmse']:.2f}"]
+
+    print(f"Against the ratings, over {scored['steps']} half-second steps:")
+    rows = [[name, *cells(own["valence"]), *cells(own["arousal"])] for name, own in scored["scores"].items()]
+    print_table([["method", "valence r", "RMSE", "arousal r", "RMSE"], *rows])
+
+
 def track(args: Namespace) -> None:
     from emo.results import path_csv
+    from emo.tracking.ratings import read_ratings
 
-    result = Studio(args.device).track(args.file, args.method, args.genre, not args.causal)
+    if args.ratings and args.csv:
+        raise EmoError("--csv prints only the path; leave it out, or use --json, to see the scores for --ratings")
+    ratings = read_ratings(args.ratings) if args.ratings else None  # first, so that a bad file costs no wait
+    studio = Studio(args.device)
+    result = studio.track(args.file, args.method, args.genre, not args.causal, baselines=ratings is not None)
+    if ratings is not None:
+        result["ratings"] = studio.score_ratings(result, ratings)
     for reason in result["skipped"]:
         complain(reason)
     if args.json:
@@ -80,10 +108,9 @@ def track(args: Namespace) -> None:
         print(path_csv(result), end="")
     else:
         print(f"{printable(args.file.name)}: {result['method']} on {', '.join(result['encoders'])}")
-        rows = list(zip(result["time"], result["valence"], result["arousal"], strict=True))[::10]
-        print_table([["time", "valence", "arousal"], *([f"{t:g} s", f"{v:+.2f}", f"{a:+.2f}"] for t, v, a in rows)])
-        for turn in result["turning_points"]:
-            print(f"At {turn['time']:g} s it turns {turn['change']}.")
+        _print_curves(result)
+        if "ratings" in result:
+            _print_scores(result["ratings"])
 
 
 def _print_pairs(results: list[Result]) -> None:
