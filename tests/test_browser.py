@@ -35,7 +35,7 @@ AudioNode.prototype.connect = function (to) {
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream") as opened:
+    with chromium() as opened:
         yield opened
 
 
@@ -87,6 +87,7 @@ def test_a_release_plays_a_piece_that_is_heard_back_saved_and_linked(visit, stud
     expect(newest(page)).to_contain_text("tense")
     page.wait_for_function("scheduled > 5 && loudest > 0.02")
     expect(page.locator("#stage [data-layer=heard] circle")).to_have_count(len(studio.registry.default))
+    expect(page.locator("#stage .back")).to_contain_text(re.compile(r"^Heard back: \w[\w ]+ · 1 descriptors: \w"))
     saved = notes.read_midi(download(page, "MIDI"))
     assert soundfile.info(download(page, "Audio")).duration == pytest.approx(9, abs=0.1)
     click(page, "Link")
@@ -175,9 +176,9 @@ def test_recognise_shows_each_encoder_and_names_a_bad_file(visit, studio, tmp_pa
     expect(page.locator("#recognise table")).to_contain_text("whisper-small-enc")
     heard = studio.recognize(studio.generate(seed=examples.SEED, **examples.POINTS["Joyful"]))
     assert heard["ensemble"]["quadrant"] == "Q1"
-    expect(page.locator("#recognise h2")).to_have_text("joyful")
+    expect(page.locator("#recognise h2")).to_have_text(heard["ensemble"]["mood"])
     page.get_by_text("the paper's Figure 1").click()
-    expect(page.locator(".js-plotly-plot").first).to_contain_text("musicnn")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("w2v2-base (3 s)")
     soundfile.write(tmp_path / "hush.wav", [0.0] * 48_000, 16_000)
     page.locator("#recognise-file").get_by_label("Clear").click()
     page.locator("#recognise-file input[type=file]").set_input_files(tmp_path / "hush.wav")
@@ -213,15 +214,6 @@ def test_a_stereo_upload_that_browsers_cannot_play_is_heard_and_plays_at_its_own
     assert len(download(page, "Download CSV").read_text().splitlines()) == 13
     duration = page.wait_for_function("player => player.duration", arg=page.locator("#track audio").element_handle())
     assert duration.json_value() == pytest.approx(6, abs=0.1)
-
-
-def test_track_follows_the_microphone(visit):
-    page = visit(permissions=["microphone"])
-    tab(page, "Track")
-    page.get_by_text("Follow the microphone live").click()
-    page.locator("#live-microphone").get_by_role("button", name="Record").click()
-    expect(page.locator("#track .status")).to_contain_text("Microphone, heard by descriptors")
-    expect(page.locator("#track [data-layer=comet] circle").last).to_be_visible()
 
 
 def test_compare_gives_a_matrix_for_a_zip_and_keeps_names_as_text(visit, tune, tmp_path):

@@ -1,6 +1,7 @@
 // Valence and arousal over time, in two lanes under one playhead.
 import { colour } from "./affect.js";
 import { clamp, clock, fill, h, s } from "./dom.js";
+import { stretches } from "./steps.js";
 
 const line = (xs, ys) => xs.map((x, i) => `${x},${(-ys[i]).toFixed(3)}`).join(" ");
 const area = (xs, upper, lower) => `M${line(xs, upper)} ${line(xs.toReversed(), lower.toReversed())}Z`;
@@ -11,13 +12,13 @@ function shapes(curve, axis) {
   const edge = (sign) => values.map((value, i) => value + sign * band[i]);
   return values.length > 0 && [
     band && !curve.colour && s("path", { class: "band", d: area(curve.time, edge(1), edge(-1)) }),
-    s("path", { d: `M${line(curve.time, values)}`, style, "stroke-dasharray": curve.dash }),
+    s("path", { d: `M${line(curve.time, values)}h0`, style, "stroke-dasharray": curve.dash }),
   ];
 }
 
 /** A strip in the colour of the quadrant at each time. */
-function ribbon({ time, valence, arousal }, from, span) {
-  const tints = time.map((_, i) => colour([valence[i], arousal[i]]));
+function ribbon({ time, valence, arousal, silent }, from, span) {
+  const tints = time.map((_, i) => (silent?.[i] ? "var(--line)" : colour([valence[i], arousal[i]])));
   const at = (moment) => `${((100 * (moment - from)) / span).toFixed(2)}%`;
   const stops = tints.flatMap((tint, i) => (tint === tints[i + 1] ? [] : `${tint} 0 ${at(time[i + 1] ?? time[i] + 0.5)}`));
   return h("div", { class: "ribbon", style: `background:linear-gradient(90deg,${[...stops, "var(--line) 0"]})` });
@@ -43,7 +44,7 @@ export function createCurves(onSeek) {
           wave && s("path", { class: "wave", d: wave }),
           s("path", { class: "rule", d: `M${from},0H${seconds}` }),
           turns.map(({ time }) => s("path", { class: "turn", d: `M${time},-1V1` })),
-          curves.toReversed().map((curve) => shapes(curve, axis))),
+          curves.toReversed().flatMap(stretches).map((curve) => shapes(curve, axis))),
       ];
       const ticks = h("div", { class: "ticks" }, [0, 1, 2, 3, 4].map((i) => h("span", {}, clock(from + (span * i) / 4))));
       fill(node, lane("valence"), lane("arousal"), ribbon(curves[0], from, span), ticks, playhead);

@@ -1,9 +1,10 @@
 // What the stage shows of the music: its name, the roll, the path, and what the recognisers heard.
-import { colour, inEffect, moods, pathOf, pointAt, quadrant } from "./affect.js";
+import { colour, inEffect, moods, pointAt, quadrant } from "./affect.js";
 import { createCurves } from "./curves.js";
 import { clock, fill, h, signed } from "./dom.js";
 import { heardMarks, trail } from "./plane.js";
 import { createRoll } from "./roll.js";
+import { strokes } from "./steps.js";
 import { travels } from "./takes.js";
 
 const curveOf = (path, more) => ({ time: path.map((row) => row[0]), valence: path.map((row) => row[1]), arousal: path.map((row) => row[2]), ...more });
@@ -11,8 +12,8 @@ const curveOf = (path, more) => ({ time: path.map((row) => row[0]), valence: pat
 function heardText({ heard, deaf, about }) {
   if (!heard) return deaf ? `Not heard back: ${deaf}` : "";
   if (heard.time) return `Solid: ${about ?? "the path asked for"}. Dashed: this piece, as the tracker hears it.`;
-  const each = Object.entries(heard.encoders).map(([name, own], i) => `${i + 1} ${name}: ${moods[quadrant([own.valence, own.arousal])]}`);
-  return `Heard back · ${each.join(" · ")}`;
+  const each = Object.entries(heard.encoders).map(([name, own], i) => `${i + 1} ${name}: ${own.mood}`);
+  return `Heard back: ${heard.ensemble.mood} · ${each.join(" · ")}`;
 }
 
 export function createDisplay(session, pad, onSeek) {
@@ -32,7 +33,7 @@ export function createDisplay(session, pad, onSeek) {
       const held = [...path, [take.settings.seconds, ...path.at(-1).slice(1)]];
       curves.show({ curves: [curveOf(held), ...tracked], seconds: take.settings.seconds });
     }
-    const heardPath = heard?.time && trail(pathOf(heard).map((row) => row.slice(1)), { "stroke-dasharray": "3 2", style: "stroke:var(--other-1);opacity:1" });
+    const heardPath = heard?.time && strokes(heard).map((points) => trail(points, { "stroke-dasharray": "3 2", style: "stroke:var(--other-1);opacity:1" }));
     pad.draw("path", path && trail(path.map((row) => row.slice(1))));
     pad.draw("heard", heardPath || (heard && heardMarks(heard.encoders)));
     back.textContent = take ? heardText(take) : "";

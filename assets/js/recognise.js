@@ -1,10 +1,11 @@
 // The Recognise tab's results.
-import { colour, colours, moods, quadrant } from "./affect.js";
+import { colour, colours, moods } from "./affect.js";
 import { bar, fill, h, percent, s, signed, table } from "./dom.js";
 import { circle, createPlane, heardMarks, xy } from "./plane.js";
+import { carriedOver } from "./song.js";
 
 const pointOf = ({ valence, arousal }) => [valence, arousal];
-const mood = (own) => [h("i", { class: "dot", style: `--c:${colour(pointOf(own))}` }), moods[quadrant(pointOf(own))]];
+const mood = (own) => [h("i", { class: "dot", style: `--c:${colour(pointOf(own))}` }), h("span", { class: "words" }, own.mood)];
 
 function region(ensemble) {
   const { major, minor, angle } = ensemble.region;
@@ -17,8 +18,9 @@ const shares = (title, names, values, tints = []) =>
 
 function row(name, own) {
   const { valence_r2, arousal_r2, weighted_accuracy } = own.accuracy ?? {};
-  const measured = own.accuracy ? [`${valence_r2.toFixed(2)} / ${arousal_r2.toFixed(2)}`, percent(weighted_accuracy)] : ["", ""];
-  return [name, signed(own.valence), signed(own.arousal), mood(own), ...measured];
+  const measured = own.accuracy ? [`${valence_r2.toFixed(2)}\u00a0/\u00a0${arousal_r2.toFixed(2)}`, percent(weighted_accuracy)] : ["", ""];
+  const brief = own.hears && h("div", { class: "caption" }, `hears only ${own.hears} s`);
+  return [[name, brief], signed(own.valence), signed(own.arousal), mood(own), ...measured];
 }
 
 function details({ ensemble, encoders, skipped }) {
@@ -26,11 +28,11 @@ function details({ ensemble, encoders, skipped }) {
   const agreeing = heard.filter(([, own]) => own.quadrant === ensemble.quadrant).length;
   const sources = new Set(heard.map(([, { accuracy }]) => accuracy && `${accuracy.clips} clips (${accuracy.on})`).filter(Boolean));
   return [
-    h("h2", { style: "text-transform:capitalize" }, mood(ensemble)),
-    h("p", {}, `${agreeing} of ${heard.length} encoders hear this quadrant. They lie ${ensemble.disagreement.toFixed(2)} from their mean. `,
+    h("h2", { class: "verdict-mood" }, mood(ensemble)),
+    h("p", {}, `${agreeing} of ${heard.length} encoders place it in the ensemble's quadrant. They lie ${ensemble.disagreement.toFixed(2)} from their mean. `,
       `The ellipse holds the listeners' rating for ${percent(ensemble.region.share)} of clips.`),
-    table(["Encoder", "Valence", "Arousal", "Quadrant", "R² V / A", "Quadrants right"],
-      [row(h("strong", {}, "● ensemble"), ensemble), ...heard.map(([name, own], i) => row(`${i + 1} ${name}`, own))]),
+    table(["Encoder", "Valence", "Arousal", "Mood", "R² V / A", "Quadrants right"],
+      [row(h("strong", {}, "● ensemble"), ensemble), ...heard.map(([name, own], i) => row(h("span", { class: "name" }, `${i + 1} ${name}`), own))]),
     h("p", { class: "caption" }, `Accuracy is measured on ${[...sources].join(" and ")}.`),
     h("div", { class: "halves" },
       shares("Quadrants", moods, Object.values(ensemble.probabilities), colours),
@@ -40,12 +42,14 @@ function details({ ensemble, encoders, skipped }) {
 }
 
 export function create() {
+  let state = {};
   const plane = createPlane("Where each encoder hears the music", ["marks"]);
   const [audio, text] = [h("audio", { controls: true, hidden: true }), h("div", { class: "stack", "aria-live": "polite" })];
   return {
     node: h("div", { class: "split" }, h("div", { class: "stack" }, plane.node, audio), text),
     hide: () => audio.pause(),
-    show({ file, busy, result, url, error }) {
+    show(given) {
+      const { file, busy, result, url, error } = (state = carriedOver(state, given));
       if ((url ?? "") !== (audio.getAttribute("src") ?? "")) audio.setAttribute("src", url ?? "");
       audio.hidden = !url;
       plane.draw("marks", result && [region(result.ensemble), circle(pointOf(result.ensemble), 6, "spot"), heardMarks(result.encoders)]);

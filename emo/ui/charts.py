@@ -17,21 +17,35 @@ def _panels(metrics: dict[str, str], title: str) -> go.Figure:
     return figure.update_xaxes(showgrid=False, zeroline=False).update_yaxes(gridcolor="rgba(138,131,124,0.25)")
 
 
+def _label(name: str, variant: dict) -> str:
+    return f"{name} ({variant['listens']:g} s)" if variant["listens"] else name
+
+
+def _note(study: dict) -> str:
+    sentences = []
+    brief = [variant for variant in study["variants"] if variant["listens"] and variant["layer"] is None]
+    if names := ", ".join(_label(variant["name"], variant) for variant in brief):
+        sentences.append(f"These hear only a few seconds of each clip, so the charts may understate them: {names}.")
+    if missing := ", ".join(study["not_measured"]):
+        sentences.append(f"Not measured: {missing}. `emo study figure1` adds those that are downloaded.")
+    return "\n\n".join(sentences)
+
+
 def figure1() -> tuple[go.Figure, go.Figure, str]:
-    """Each encoder, each layer, and which encoders have no figures."""
+    """Each encoder, each layer, and a note of which encoders hear little or have no figures."""
     study = studies.stored("figure1")
     whole = [variant for variant in study["variants"] if variant["layer"] is None]
     layered = [variant for variant in study["variants"] if variant["layer"] is not None]
+    families = {variant["family"]: _label(variant["family"], variant) for variant in layered}
     bars, curves = _panels(study["metrics"], "Encoders"), _panels(study["metrics"], "Layers")
     for column, metric in enumerate(study["metrics"], 1):
         for shade, dash, model in zip(_SHADES, ("solid", "dot"), study["models"], strict=False):
             place = {"row": 1, "col": column, "showlegend": column == 1}
-            names, values = [v["name"] for v in whole], [v[model][metric] for v in whole]
+            names, values = [_label(v["name"], v) for v in whole], [v[model][metric] for v in whole]
             bars.add_bar(x=names, y=values, name=model.upper(), legendgroup=model, marker_color=shade, **place)
-            for number, family in enumerate(dict.fromkeys(variant["family"] for variant in layered)):
+            for number, (family, label) in enumerate(families.items()):
                 own = sorted((v["layer"], v[model][metric]) for v in layered if v["family"] == family)
-                name, line = f"{family}, {model.upper()}", {"color": _SHADES[number % len(_SHADES)], "dash": dash}
+                name, line = f"{label}, {model.upper()}", {"color": _SHADES[number % len(_SHADES)], "dash": dash}
                 x, y = zip(*own, strict=True)
                 curves.add_scatter(x=x, y=y, name=name, legendgroup=name, line=line, mode="lines", **place)
-    missing = ", ".join(study["not_measured"])
-    return bars, curves, f"Not measured: {missing}. `emo study figure1` adds those that are downloaded." * bool(missing)
+    return bars, curves, _note(study)

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from emo.errors import EmoError
 from emo.paths import cache_dir
 
 KEEP_SECONDS = 3600
@@ -34,6 +35,15 @@ def write(name: str, content: bytes) -> str:
     path = new_folder() / name
     path.write_bytes(content)
     return str(path)
+
+
+def uploaded(given: object) -> str:
+    """A path that the page says it has uploaded to, if that is a file which the server would serve it anyway."""
+    with contextlib.suppress(OSError, ValueError):
+        path = Path(str(given)).resolve()
+        if path.is_relative_to(_served().resolve()) and path.is_file():
+            return str(path)
+    raise EmoError("The upload did not arrive. Please try again.")
 
 
 def url(path: Path) -> str:

@@ -35,22 +35,23 @@ def theme() -> gr.themes.Base:
     )
 
 
-def view(script: str, **config: Any) -> gr.HTML:
+def view(script: str, elem_id: str | None = None, **config: Any) -> gr.HTML:
     """A component that `assets/js/<script>.js` draws. What it tells Python comes as a `select` event."""
     config |= {"colours": COLOURS, "moods": MOODS}
     load = (
         f"import(new URL('emo/assets/js/view.js', document.baseURI)).then(module => module.mount('{script}', "
-        f"{json.dumps(config)}, element, props, watch, data => trigger('select', data)))"
+        f"{json.dumps(config)}, element, props, watch, data => trigger('select', data), upload))"
     )
-    return gr.HTML(None, html_template="", js_on_load=load, apply_default_css=False, elem_id=script)
+    return gr.HTML(None, html_template="", js_on_load=load, apply_default_css=False, elem_id=elem_id or script)
 
 
 def encoder_choice(rows: list[Result], heads: bool) -> gr.CheckboxGroup:
-    """Each encoder with its cost. With `heads`, those that recognition cannot use say so."""
+    """Each encoder with its cost. With `heads`, also how much it hears in recognition, and whether it lacks a head."""
 
     def label(row: Result) -> str:
         notes = [f"{60 * row['cost']:.2g} s/min" if row["cost"] < 1 else f"{row['cost']:.2g} min/min"]
         notes += [f"{row['megabytes']} MB to download"] if row["state"] == "not downloaded" else []
+        notes += [f"hears only {row['hears']:g} s"] if heads and row["hears"] else []
         notes += [f"no head: run emo fit {row['name']}"] if heads and not row["head"] else []
         return f"{row['name']} ({'; '.join(notes)})"
 

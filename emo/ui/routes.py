@@ -42,12 +42,12 @@ def _take(take: Take) -> JSONResponse:
     return JSONResponse(about | {"notes": rows(take.notes), "start": take.request.path[0, 0]})
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, most_bytes: int) -> bytes:
     content = bytearray()
     async for chunk in request.stream():
         content += chunk
-        if len(content) > notes.MAX_BYTES:
-            raise EmoError(f"larger than the limit of {notes.MAX_BYTES >> 20} MB")
+        if len(content) > most_bytes:
+            raise EmoError(f"larger than the limit of {most_bytes >> 20} MB")
     return bytes(content)
 
 
@@ -61,14 +61,15 @@ async def _until_gone(request: Request, answer: Awaitable[Response]) -> Response
     return answering.result()
 
 
-def _route(handler: Callable[..., Awaitable[Response]], raw: bool = False) -> Route:
-    """A POST of the handler's arguments as JSON, or with `raw` of its one argument."""
+def route(handler: Callable[..., Awaitable[Response]], raw: bool = False, most_bytes: int = notes.MAX_BYTES) -> Route:
+    """A POST of the handler's arguments as JSON; or with `raw` of its `content`, and the others in the query."""
 
     async def endpoint(request: Request) -> Response:
         try:
-            content = await _body(request)
+            content = await _body(request, most_bytes)
             try:
-                arguments = inspect.signature(handler).bind(**{"content": content} if raw else json.loads(content))
+                given = {**request.query_params, "content": content} if raw else json.loads(content)
+                arguments = inspect.signature(handler).bind(**given)
             except (ValueError, TypeError, RecursionError) as error:
                 raise EmoError(f"not a valid request ({error!s:.100})") from error
             return await _until_gone(request, handler(**arguments.arguments))
@@ -80,7 +81,7 @@ def _route(handler: Callable[..., Awaitable[Response]], raw: bool = False) -> Ro
     return Route(f"/emo/{handler.__name__}", endpoint, methods=["POST"])
 
 
-async def _gated(gate: threading.Semaphore, job: Callable, *args: Any) -> Any:
+async def gated(gate: threading.Semaphore, job: Callable, *args: Any) -> Any:
     """These calls pass by Gradio's queue, so they have limits of their own."""
     if not gate.acquire(blocking=False):
         raise BusyError
@@ -104,18 +105,18 @@ def build(jobs: Jobs) -> list[BaseRoute]:
         return _take(await jobs.quick("improvise", model=model, seconds=2.0, **state))
 
     async def midi(played: list, signature: int) -> Response:
-        content = await _gated(converting, exports.midi, sent_notes(played), integer("signature", signature, 0, 23))
+        content = await gated(converting, exports.midi, sent_notes(played), integer("signature", signature, 0, 23))
         return Response(content, media_type="audio/midi")
 
     async def wav(played: list) -> Response:
-        return Response(await _gated(converting, exports.wav, sent_notes(played)), media_type="audio/wav")
+        return Response(await gated(converting, exports.wav, sent_notes(played)), media_type="audio/wav")
 
     async def opening(content: bytes) -> Response:
-        return JSONResponse(rows(await _gated(converting, notes.parse_midi, content, "The opening")))
+        return JSONResponse(rows(await gated(converting, notes.parse_midi, content, "The opening")))
 
     async def listen(played: list, timed: bool) -> Response:
         clip = synth.notes_clip(sent_notes(played), "The take", None if timed else HEARD_SECONDS)
-        return JSONResponse(await _gated(listening, jobs.ear.track if timed else jobs.ear.recognize, clip))
+        return JSONResponse(await gated(listening, jobs.ear.track if timed else jobs.ear.recognize, clip))
 
     async def sounds(request: Request) -> Response:
         if (program := request.path_params["program"]) not in bank.LAYOUTS:
@@ -128,8 +129,8 @@ def build(jobs: Jobs) -> list[BaseRoute]:
         return Response(content, media_type="audio/flac", headers={"Cache-Control": "max-age=3600"})
 
     return [
-        *(_route(handler) for handler in (piece, live, midi, wav, listen)),
-        _route(opening, raw=True),
+        *(route(handler) for handler in (piece, live, midi, wav, listen)),
+        route(opening, raw=True),
         Route("/emo/bank/{program:int}", sounds),
         Mount("/emo/assets", StaticFiles(directory=ASSETS)),
     ]

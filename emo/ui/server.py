@@ -52,7 +52,7 @@ def serve(
     quick = Worker().warmed()
     gc.disable()
     from emo import audio
-    from emo.ui import look, page, routes
+    from emo.ui import look, page, routes, track_routes
     from emo.ui.jobs import Jobs
 
     _refuse_urls()
@@ -69,7 +69,7 @@ def serve(
         css_paths=[ASSETS / "page.css"],
         favicon_path=ASSETS / "icon.svg",
         max_file_size=audio.MAX_BYTES,
-        app_kwargs={"routes": routes.build(jobs)},
+        app_kwargs={"routes": [*routes.build(jobs), *track_routes.build(jobs)]},
         footer_links=["api", "settings"],
         ssr_mode=False,
         run_history=False,

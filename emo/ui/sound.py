@@ -8,15 +8,18 @@ import gradio as gr
 
 from emo.fad import Member
 from emo.ui import files, look
-from emo.ui.jobs import told
+from emo.ui.jobs import telling, told
 
 
 def source(name: str) -> gr.File:
     """A box for any file, since a name says little about what is in it. A recording goes into the box too."""
     file = gr.File(label="Audio, video or MIDI", height=130, elem_id=f"{name}-file")
-    with gr.Accordion("Record", open=False):
-        recorder = gr.Audio(sources=["microphone"], type="filepath", show_label=False, editable=False)
-    recorder.stop_recording(lambda path: path, recorder, file, **look.PRIVATE)
+    recorder = look.view("recorder", f"{name}-recorder")  # Gradio's own cannot turn off the speech processing
+
+    def recorded(event: gr.EventData) -> str:
+        return files.uploaded(getattr(event, "path", None))
+
+    recorder.select(telling(recorded), None, file, **look.PRIVATE)
     return file
 
 
@@ -25,11 +28,15 @@ def playable(path: Path) -> str:
 
 
 def results(path: str | None, job: Callable[[Path], Iterator[dict]], extras: Callable[[Path], dict]) -> Iterator[dict]:
-    """Each state of the view. The extras, such as the sound to play, wait until the first result has been sent."""
+    """Each state of the view. The extras, such as the sound to play, wait until the first result has been sent.
+
+    `song` is the same for each job on one upload, so that the view can go on playing it.
+    """
     if path is None:
         yield {}
         return
-    state: dict = {"file": Path(path).name, "busy": True}
+    about = {"file": Path(path).name, "song": files.url(Path(path))}
+    state: dict = about | {"busy": True}
     yield state
     try:
         for result in job(Path(path)):
@@ -39,5 +46,5 @@ def results(path: str | None, job: Callable[[Path], Iterator[dict]], extras: Cal
                 with told():
                     state = state | extras(Path(path))
     except gr.Error as error:
-        state = {"file": state["file"], "error": unescape(error.message)}
+        state = about | {"error": unescape(error.message)}
     yield state | {"busy": False}
