@@ -57,7 +57,7 @@ def test_several_listeners_are_averaged():
 
 
 def test_a_spreadsheets_file_is_read_with_its_clock_times_and_unrated_rows(tmp_path):
-    text = "Mine\r\nArousal;Time;Valence;note\r\n0,5;1:02,5;−0,25;é\r\n;3;\r\nNA;4;NA\r\n-1;0:00:07;1\r\n0;8;0\r\n"
+    text = "Mine\r\nArousal;Time;Valence;note\r\n0,5;1:02,5;−0,25;é\r\n;3;\r\nNA;4;0\r\n-1;0:00:07;1\r\n0;8;0\r\n"
     (tmp_path / "mine.csv").write_text(text, "utf-16")
     assert read_ratings(tmp_path / "mine.csv").tolist() == [[62.5, -0.25, 0.5], [7, 1, -1], [8, 0, 0]]
 
@@ -67,8 +67,8 @@ def test_a_spreadsheets_file_is_read_with_its_clock_times_and_unrated_rows(tmp_p
     [
         ("1,0,0\n2,7,0", "mine.csv, line 3: valence must be a number from -1 to 1, not 7"),
         ("15000,0,0", "line 2: time must be .* in seconds"),
-        ("1,0.5,", "line 2: arousal must be a number"),
-        ("", "mine.csv: has no ratings"),
+        ("1,0.5,high", "line 2: arousal must be a number"),
+        ("1,0.5,", "mine.csv: has no row with both"),
         ("30,0,0\n40,0,0", "from 30 to 40 s, but the song ends at 20 s"),
         ("0,0,0\n1,0,0", "from 0 to 1 s, but the song is silent there"),
     ],

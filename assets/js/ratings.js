@@ -7,7 +7,7 @@ import { downloadPath, STEP } from "./steps.js";
 const AXES = ["valence", "arousal"];
 const COLOUR = "var(--rated)";
 const OWN = "you";
-const HINT = "To rate it yourself, drag on the plane while the song plays, or use the arrow keys there.";
+const HINT = "To rate it yourself, drag on the plane while it plays, or use the arrow keys there.";
 
 /** The server's scores for these rows of ratings. It is sent the curves, so the song is not tracked again. */
 function scored(result, ratings) {
@@ -42,15 +42,25 @@ export function createRatings({ plane, audio, labels, limits, onChange }) {
   const save = button("Download", () => downloadPath(rows(), `${state.file}.ratings.csv`), { "aria-label": "Download ratings" });
   const clear = button("Clear", () => replace([], null), { "aria-label": "Clear ratings" });
   const upload = button("Upload ratings", () => chooser.click(), { title: "A CSV of time,valence,arousal" });
+  const play = button("▶ Play", togglePlaying); // on a phone, the player itself is far below the plane
   const fault = h("p", { class: "error", role: "alert" });
   const scores = h("div", { class: "scores", hidden: true });
   const controls = h("div", { class: "stack ratings" },
     fault,
     h("div", { class: "row" }, upload, chooser, save, clear),
-    h("p", { class: "soft hint" }, HINT));
+    h("p", { class: "soft hint" }, play, HINT));
+  for (const kind of ["play", "pause", "emptied"]) {
+    audio.addEventListener(kind, () => fill(play, audio.paused ? "▶ Play" : "■ Pause"));
+  }
 
   const finished = () => (state.result?.done ? state.result : null);
   const rows = () => [...points].map(([step, point]) => [STEP * step, ...point]).sort(([a], [b]) => a - b);
+
+  function togglePlaying() {
+    if (audio.paused) audio.play().catch((error) => error.name === "AbortError" || report(error));
+    else audio.pause();
+    plane.node.focus({ focusVisible: false });
+  }
 
   function report(error) {
     fault.textContent = error?.message ?? "";

@@ -19,8 +19,8 @@ const shares = (title, names, values, tints = []) =>
 function row(name, own) {
   const { valence_r2, arousal_r2, weighted_accuracy } = own.accuracy ?? {};
   const measured = own.accuracy ? [`${valence_r2.toFixed(2)}\u00a0/\u00a0${arousal_r2.toFixed(2)}`, percent(weighted_accuracy)] : ["", ""];
-  const brief = own.hears && h("div", { class: "caption" }, `hears only ${own.hears} s`);
-  return [[name, brief], signed(own.valence), signed(own.arousal), mood(own), ...measured];
+  const brief = own.hears && h("div", { class: "caption" }, `hears only ${own.hears} s of the clip`);
+  return [[name, h("div", { class: "name soft hint" }, mood(own)), brief], signed(own.valence), signed(own.arousal), ...measured];
 }
 
 function details({ ensemble, encoders, skipped }) {
@@ -31,7 +31,7 @@ function details({ ensemble, encoders, skipped }) {
     h("h2", { class: "verdict-mood" }, mood(ensemble)),
     h("p", {}, `${agreeing} of ${heard.length} encoders place it in the ensemble's quadrant. They lie ${ensemble.disagreement.toFixed(2)} from their mean. `,
       `The ellipse holds the listeners' rating for ${percent(ensemble.region.share)} of clips.`),
-    table(["Encoder", "Valence", "Arousal", "Mood", "R² V / A", "Quadrants right"],
+    table(["Encoder and mood", "Valence", "Arousal", "R² V / A", "Quadrants right"],
       [row(h("strong", {}, "● ensemble"), ensemble), ...heard.map(([name, own], i) => row(h("span", { class: "name" }, `${i + 1} ${name}`), own))]),
     h("p", { class: "caption" }, `Accuracy is measured on ${[...sources].join(" and ")}.`),
     h("div", { class: "halves" },

@@ -34,11 +34,11 @@ def _seconds(row: Row) -> float:
 
 
 def read_ratings(path: Path, name: str | None = None) -> np.ndarray:
-    """(rows, 3) from a CSV of time, valence, arousal. A row with neither valence nor arousal is passed over."""
+    """(rows, 3) from a CSV of time, valence, arousal. A row that lacks either rating is passed over."""
     table = read_table(path, ["time", *AXES], name)
-    rated = [row for row in table if any(row[axis].lower() not in _MISSING for axis in AXES)]
+    rated = [row for row in table if all(row[axis].lower() not in _MISSING for axis in AXES)]
     if not rated:
-        raise EmoError(f"{name or path.name}: has no ratings under its header")
+        raise EmoError(f"{name or path.name}: has no row with both valence and arousal")
     try:
         return np.array([[_seconds(row), *(row.number(axis, -1, 1) for axis in AXES)] for row in rated])
     except EmoError as error:
