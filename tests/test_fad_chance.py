@@ -42,6 +42,24 @@ def test_samples_of_one_kind_are_called_different_about_one_time_in_twenty(in_a,
     assert np.mean([each["p"] for each in found]) == pytest.approx(0.5, abs=0.06)
 
 
+@pytest.mark.parametrize(("short", "long"), [(5, 55), (20, 20), (55, 5)])
+def test_short_clips_against_long_ones_are_called_different_about_one_time_in_twenty(short, long):
+    """A song drifts from window to window, so the sketch of one window is noisier than that of nine."""
+    rng = np.random.default_rng(8)
+
+    def clips(count, windows, size=16):
+        drift = rng.normal(0, 0.8, (count, windows, size)).repeat(10, axis=1)
+        return list(rng.normal(0, 1, (count, 1, size)) + drift + rng.normal(0, 0.6, drift.shape))
+
+    alarms = []
+    for _ in range(200):
+        pairs = [(measured(x=clips(short, 1)).statistics["x"], measured(x=clips(long, 9)).statistics["x"])]
+        pool = chance.Pool.of(pairs)
+        assert len(pool.first) == short + long
+        alarms.append(chance.permutation_test(pairs, pool)[0] <= chance.LEVEL)
+    assert 0.015 <= np.mean(alarms) <= 0.09
+
+
 @pytest.mark.parametrize(("in_a", "in_b"), [(6, 6), (24, 24), (6, 40)])
 def test_chance_is_the_mean_fad_of_such_samples_and_the_interval_holds_it(in_a, in_b):
     rng = np.random.default_rng(1)

@@ -80,6 +80,21 @@ class Pool:
         return min(a, b) >= MIN_CLIPS and deals >= 1 / LEVEL
 
 
+def _studentised(moments: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each deal of (2, deals, clips) shares, the sides' distance over the squared standard errors of both.
+
+    Short clips have noisier sketches than long ones. Without this division, which is Welch's, a few short clips
+    against many long ones are called different far too often.
+    """
+    _, squares = np.split(moments, 2, 1)
+    to_deviation = 1 / (4 * squares.mean(0) + 1e-30)  # the delta method: from a mean square's variance to its root's
+    scale = np.r_[np.ones_like(to_deviation), to_deviation]
+    centres = shares @ moments
+    variances = shares @ (moments**2 @ scale) - centres**2 @ scale
+    errors = (variances / (counts[:, None] - 1)).sum(0)
+    return moment_distance(*centres) / np.maximum(errors, 1e-30)
+
+
 def permutation_test(pairs: Pairs, pool: Pool) -> tuple[float, list[float]]:
     """The p-value of all encoders together, and of each.
 
@@ -91,8 +106,8 @@ def permutation_test(pairs: Pairs, pool: Pool) -> tuple[float, list[float]]:
     moments = [raw_moments(np.concatenate([a.sketches, b.sketches])[pool.first]) for a, b in pairs]
 
     def distances(deals: np.ndarray) -> np.ndarray:
-        in_a, in_b = shares[:, deals]
-        return np.array([moment_distance(in_a @ each, in_b @ each) for each in moments])
+        dealt = shares[:, deals]
+        return np.array([_studentised(each, dealt, pool.inside.sum(1)) for each in moments])
 
     order = np.arange(size)[None]
     batches = (rng.permuted(order.repeat(SHUFFLES // 9, 0), axis=1) for _ in range(9))
