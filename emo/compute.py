@@ -1,8 +1,14 @@
-"""The device, and the precision that is fastest on it."""
+"""The device, the precision that is fastest on it, and the care that it needs."""
+
+import threading
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
 from emo.errors import EmoError
+
+FRAGILE = ("mps",)  # two threads at once abort the process there, and long convolutions can come out wrong
+_turn = threading.RLock()
 
 
 def pick_device(name: str | None = None) -> torch.device:
@@ -22,3 +28,13 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def alone(device: torch.device) -> AbstractContextManager:
+    """The context for all work on the device."""
+    return _turn if device.type in FRAGILE else nullcontext()
+
+
+def without_tf32() -> None:
+    """CUDA convolves float32 with 10 bits by default, which is too few for the quiet bins of a spectrogram."""
+    torch.backends.cudnn.allow_tf32 = False

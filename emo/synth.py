@@ -29,7 +29,9 @@ TAIL = 1.0  # seconds of release and reverberation after the last note
 VERSION = 1  # raise it when the same notes or messages and SoundFont give other samples
 _BLOCK = 64  # FluidSynth starts notes on multiples of this
 _SOUNDFONT = "FluidR3_GM.sf2"
-_lock = threading.Lock()
+_lock = threading.Lock()  # FluidSynth's cache of samples is shared, and has a lock of its own
+if hasattr(os, "register_at_fork"):  # ZeroGPU forks, and a child could never take a lock that another thread held
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def soundfont() -> Path:
@@ -79,7 +81,8 @@ def _fresh_synth(channels: int, chorus: bool = False) -> Iterator[tuple[Any, int
     try:
         yield synth, font_id
     finally:
-        synth.delete()
+        with _lock:
+            synth.delete()
 
 
 def _blocks(seconds: np.ndarray) -> np.ndarray:

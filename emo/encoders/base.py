@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -12,14 +14,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from emo import compute
 from emo.audio import MIN_SECONDS, Clip
-from emo.compute import fast_dtype
 from emo.encoders.weights import Weights, fingerprint, offline
 from emo.errors import EmoError
 
 Rows = dict[str, np.ndarray]  # variant -> (rows, dimensions), float16
 RETRY_SECONDS = 300  # for this long after a failed download, the same error comes at once
 GPU_FACTOR = 15  # how many times larger a batch is than on the CPU
+PROBE_SECONDS = 3  # more than 65,536 samples at 24 kHz, which is where MPS has gone wrong
+AGREEMENT = 0.1  # of the rows' norm; bfloat16 on the CPU alone moves them by up to 5% of their variation
+_instances: weakref.WeakSet[Encoder] = weakref.WeakSet()
 
 
 class Encoder(ABC):
@@ -39,11 +44,12 @@ class Encoder(ABC):
     cpu_batch = 8  # the seconds of audio in a batch on the CPU
 
     def __init__(self, device: torch.device) -> None:
-        self.device, self.dtype = device, fast_dtype(device)
+        self.device, self.dtype = device, compute.fast_dtype(device)
         self.loaded = False
         self._identity = ""
         self._failure, self._retry_at = "", 0.0
         self._lock = threading.RLock()
+        _instances.add(self)
 
     @property
     def variants(self) -> tuple[str, ...]:
@@ -112,13 +118,37 @@ class Encoder(ABC):
                 return
             path = self.weights_file()
             self._identity = ""  # the file may have been replaced since it was last asked for
-            try:
-                self.build(path)
-            except Exception as error:
-                if _out_of_memory(error):
-                    raise EmoError(f"{self.name}: ran out of memory") from error
-                raise EmoError(f"{self.name}: {path} does not hold its weights ({error!s:.300})") from error
+            self._build(path)
+            if self.device.type in compute.FRAGILE and not self._agrees_with_cpu():
+                self.device = torch.device("cpu")
+                self.dtype = compute.fast_dtype(self.device)
+                self._build(path)
             self._identity, self.loaded = self.identity, True
+
+    def _build(self, path: Path) -> None:
+        if self.device.type == "cuda":
+            compute.without_tf32()
+        try:
+            with compute.alone(self.device):
+                self.build(path)
+        except Exception as error:
+            if _out_of_memory(error):
+                raise EmoError(f"{self.name}: ran out of memory") from error
+            raise EmoError(f"{self.name}: {path} does not hold its weights ({error!s:.300})") from error
+
+    def _agrees_with_cpu(self) -> bool:
+        """Whether the network, as built on its device, gives the CPU's rows for a sweep in noise."""
+        seconds = np.arange(PROBE_SECONDS * self.rate) / self.rate
+        sweep = 0.1 * np.sin(2 * np.pi * 400 * seconds**2) + np.random.default_rng(0).normal(0, 0.01, len(seconds))
+        batch = self.windows(sweep.astype(np.float32))[0][None]
+        on_cpu = type(self)(torch.device("cpu"))
+        on_cpu.build(self.weights_file())
+        expected = on_cpu._run(batch, [self.name])[self.name].astype(np.float32)
+        try:
+            found = self._run(batch, [self.name])[self.name]
+        except (EmoError, RuntimeError):
+            return False
+        return bool(np.linalg.norm(found - expected) <= AGREEMENT * np.linalg.norm(expected))
 
     def stream(self, samples: np.ndarray, variants: Sequence[str]) -> Iterator[Rows]:
         """The rows of a clip in order, a batch of windows at a time."""
@@ -137,7 +167,7 @@ class Encoder(ABC):
     def _run(self, batch: np.ndarray, variants: Sequence[str]) -> Rows:
         """The only place where the device computes: arrays in, arrays out, on a loaded encoder."""
         try:
-            with torch.inference_mode():
+            with compute.alone(self.device), torch.inference_mode():
                 out = self.forward(torch.as_tensor(batch, dtype=torch.float32, device=self.device), variants)
                 rows = {name: out[name].flatten(0, 1).half().cpu() for name in variants}
         except (MemoryError, RuntimeError) as error:
@@ -147,6 +177,16 @@ class Encoder(ABC):
         if not all(block.isfinite().all() for block in rows.values()):
             raise EmoError(f"{self.name}: gave numbers that are not finite")
         return {name: block.numpy() for name, block in rows.items()}
+
+
+def _renew_locks() -> None:
+    """ZeroGPU forks, perhaps while another thread holds a lock for a download. That thread is not in the child."""
+    for encoder in _instances:
+        encoder._lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)
 
 
 def _out_of_memory(error: Exception) -> bool:

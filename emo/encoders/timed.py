@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,11 @@ class TimedEncoder(Encoder):
     version = 2
     level_blind = True
     rows_per_second = 2
+    head_variant: str | None = None  # what its head reads, if not the main variant
+
+    @property
+    def rows_per_step(self) -> int:
+        return round(self.rows_per_second * STEP)
 
     def samples(self, clip: Clip) -> np.ndarray:
         return silence.removed(clip.at(self.rate), self.rate, clip.levels > 0)
@@ -42,7 +48,11 @@ class TimedEncoder(Encoder):
         return [levelled(steps[window].ravel()) for window in window_steps(len(steps))]
 
     def matching(self, identity: str) -> Encoder | None:
-        return next((each for each in (self, Version1(self)) if each.identity == identity), None)
+        return next((each for each in (self, self._version1) if each.identity == identity), None)
+
+    @cached_property
+    def _version1(self) -> Version1:
+        return Version1(self)
 
 
 def window_steps(count: int) -> np.ndarray:
@@ -66,7 +76,11 @@ class Version1(TimedEncoder):
             setattr(self, fact, getattr(current, fact))
 
     def build(self, path: Path) -> None:
+        """It has no network of its own."""
+
+    def load(self) -> None:
         self.current.load()
+        self.device = self.current.device
 
     def samples(self, clip: Clip) -> np.ndarray:
         return clip.at(self.rate)
