@@ -84,3 +84,14 @@ def test_a_folder_without_music_is_left_out_with_its_faults(studio, moods, tmp_p
         assert "scans/cover.tiff: cannot be decoded" in fault
     with pytest.raises(EmoError, match="junk: none of its files can be used"):
         studio.fad([tmp_path / "junk", "emopia"], QUICK)
+
+
+def test_a_folder_with_no_usable_file_does_not_end_the_others_run(studio, folders, tmp_path):
+    moods = shutil.copytree(folders[0].parent, tmp_path / "moods")
+    (moods / "broken").mkdir()
+    (moods / "broken/0.mp3").write_text("junk")
+    (pair,) = studio.fad([moods], ["descriptors"])
+    assert (pair["a"], pair["b"], pair["counts"]) == ("bright", "dark", {"a": 5, "b": 5})
+    assert ["broken/0.mp3" in reason for reason in left_out([pair])] == [True]
+    with pytest.raises(EmoError, match="broken: none of its files can be used"):
+        studio.fad([moods / "broken", moods / "dark"], ["descriptors"])

@@ -13,7 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from emo.audio import MAX_BYTES
 from emo.errors import EmoError
@@ -22,6 +22,7 @@ MAX_FILES = 20_000
 MAX_UNPACKED = 10 * 2**30
 MAX_RATIO = 100  # unpacked to packed, past the first 256 MB; sound does not pack so well
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+DAMAGED = "the zip is damaged or incomplete"
 _STRAY = re.compile(
     r"\.(txt|md|rtf|pdf|docx?|xlsx?|csv|tsv|json|xml|ya?ml|html?|log|nfo|cue|m3u8?|pls|lrc|asd|ini|db|url|lnk|sfv|md5"
     r"|jpe?g|png|gif|bmp|webp|svg|py|ipynb|np[yz])$|^(readme|licen[cs]e|icon\r)$",
@@ -40,6 +41,14 @@ class Entry:
 
 def _hidden(part: str) -> bool:
     return part == "__MACOSX" or bool(re.match(r"\.\w|\._", part))
+
+
+def is_stray(name: PurePath) -> bool:
+    return any(map(_hidden, name.parts)) or bool(_STRAY.search(name.name))
+
+
+class DamagedZip(EmoError):
+    """Unlike a limit, it need not end a run that has other files."""
 
 
 class _Index(io.BufferedReader):
@@ -80,6 +89,22 @@ def _name(info: zipfile.ZipInfo) -> PurePosixPath:
     return PurePosixPath(*(part for part in parts if part != ".."))
 
 
+def _wanted(archive: zipfile.ZipFile) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
+    named = ((_name(info), info) for info in archive.infolist() if not info.filename.endswith(("/", "\\")))
+    return [(name, info) for name, info in named if not is_stray(name)]
+
+
+def count_files(path: Path) -> int:
+    """How many files in this one may be music. Saved statistics and a damaged zip count as one."""
+    if path.suffix == ".npz":
+        return 1
+    with contextlib.suppress(OSError, *ZIP_FAULTS):
+        if is_zip(path):
+            with open_zip(path) as archive:
+                return len(_wanted(archive))
+    return int(not is_stray(PurePath(path.name)))
+
+
 class Reader:
     """Lists folders and unpacks zips under `scratch`. The limits hold for all that one reader is given."""
 
@@ -100,7 +125,7 @@ class Reader:
             left_by_fadtk = {"convert"} if "embeddings" in inner else set()  # its resampled copies
             wanted = (name for name in set(inner) - left_by_fadtk if not _hidden(name))
             inner[:] = sorted(name for name in wanted if os.path.realpath(Path(folder, name)) not in seen)
-            paths = [Path(folder, name) for name in sorted(files) if not _hidden(name) and not _STRAY.search(name)]
+            paths = [Path(folder, name) for name in sorted(files) if not is_stray(PurePath(name))]
             self.count(root.name, len(paths))
             entries += [Entry(shown(path.relative_to(root).as_posix()), path) for path in paths]
         return entries
@@ -108,10 +133,7 @@ class Reader:
     def zip(self, path: Path) -> list[Entry]:
         try:
             with open_zip(path) as archive:
-                named = [(_name(info), info) for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
-                wanted = [
-                    (n, info) for n, info in named if not any(map(_hidden, n.parts)) and not _STRAY.search(n.name)
-                ]
+                wanted = _wanted(archive)
                 size = sum(info.file_size for _, info in wanted)
                 self.count(path.name, len(wanted), size)
                 if size > 2**28 + MAX_RATIO * path.stat().st_size:
@@ -123,7 +145,7 @@ class Reader:
         except EmoError:
             raise
         except ZIP_FAULTS as error:
-            raise EmoError(f"{path.name}: the zip is damaged or incomplete") from error
+            raise DamagedZip(f"{path.name}: {DAMAGED}") from error
         except OSError as error:
             raise EmoError(f"{path.name}: cannot be unpacked ({error.strerror})") from error
 

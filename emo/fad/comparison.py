@@ -1,6 +1,7 @@
 """The public jobs: compare sets, save a set's statistics, and score single clips."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,25 +54,24 @@ def compare(
 
 
 def _measure(panel: Panel, pairs: Sequence[Pair], progress: Progress) -> dict[MusicSet, Measured]:
-    """Each set of the pairs. A folder with no usable file is left out, and its faults go with the set's next folder."""
+    """Each set of the pairs. One with no usable file is left out while any pair remains, and the next tells why."""
     sets = list(dict.fromkeys(music for pair in pairs for music in pair))
     sizes = np.array([len(music.members) + 1 for music in sets])
     shares = (sizes / sizes.sum()).tolist()
-    measured = {
-        music: panel.measure(music, part(progress, sum(shares[:n]), shares[n], music.name))
-        for n, music in enumerate(sets)
-    }
+    measured: dict[MusicSet, Measured] = {}
     faults: dict[MusicSet, list[str]] = {}
-    for music in sets:
-        if music.whole and not measured[music].clips:
-            faults.setdefault(music.whole, []).extend(measured.pop(music).skipped)
-    for whole, reasons in faults.items():
-        if whole in measured:  # which names them already
+    for n, music in enumerate(sets):
+        own = panel.measure_usable(music, part(progress, sum(shares[:n]), shares[n], music.name))
+        if own.statistics:
+            measured[music] = own
             continue
-        usable = [own for music, own in measured.items() if music.whole is whole]
-        if not usable:
-            raise unusable(whole, reasons)
-        usable[0].skipped += reasons
+        faults[music] = own.skipped
+        if all(a in faults or b in faults for a, b in pairs):
+            raise unusable(music.whole or music, [fault for each in faults.values() for fault in each])
+    untold = [fault for music, own in faults.items() if music.whole not in measured for fault in own]
+    if untold:
+        first = next(music for pair in pairs if not set(pair) & set(faults) for music in pair if not music.reference)
+        measured[first] = replace(measured[first], skipped=[*measured[first].skipped, *dict.fromkeys(untold)])
     for name in panel.names:
         if len({len(each.statistics[name].gaussian.mean) for each in measured.values()}) > 1:
             panel.skip([name], f"the sets' statistics for {name} differ in their number of dimensions")

@@ -129,7 +129,14 @@ class Panel:
                 yield places[digest], rows
 
     def measure(self, music: MusicSet, progress: Progress = quiet) -> Measured:
-        """A folder of a set, such as one of scanned booklets, may give no clips and no statistics."""
+        """Raises EmoError if none of its files can be used."""
+        measured = self.measure_usable(music, progress)
+        if not measured.statistics:
+            raise unusable(music, measured.skipped)
+        return measured
+
+    def measure_usable(self, music: MusicSet, progress: Progress = quiet) -> Measured:
+        """A set with no usable file, such as a folder of damaged ones, gives no clips and no statistics."""
         if music.saved:
             return music.saved
         sums: dict[str, Accumulator] = defaultdict(Accumulator)
@@ -139,10 +146,8 @@ class Panel:
             members += places
             for name, array in rows.items():
                 sums[name].add(array, len(places))
-        if not members and music.whole:
-            return Measured({}, [], [], sorted(skipped))
         if not members:
-            raise unusable(music, sorted(skipped))
+            return Measured({}, [], [], sorted(skipped))
         statistics = {name: sums[name].finish(self.identities[name]) for name in self.names}
         return Measured(statistics, [music.members[place].name for place in members], members, sorted(skipped))
 

@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 import soundfile
@@ -16,7 +16,7 @@ from emo.affect import QUADRANTS
 from emo.audio import Clip, check_file
 from emo.errors import EmoError
 from emo.fad import saved
-from emo.fad.archives import Entry, Reader, is_zip, shown
+from emo.fad.archives import DAMAGED, DamagedZip, Entry, Reader, is_stray, is_zip, shown
 from emo.fad.statistics import Measured
 from emo.notes import is_midi
 from emo.paths import checkpoint
@@ -146,18 +146,33 @@ def _open(name: str, items: Sequence[Path | str | Clip], reader: Reader) -> Musi
         if not isinstance(item, Path | str):
             raise EmoError(f"{name}: holds {item!r:.60}, which is neither a path nor a clip")
         path = Path(item)
-        if path.is_dir():
-            entries = reader.folder(path)
-        elif path.is_file() and saved.holds_statistics(path):
+        if path.is_file() and saved.holds_statistics(path):
             if len(items) > 1:
                 raise EmoError(f"{path.name}: saved statistics are a whole set, and cannot be mixed with other files")
             return MusicSet(name, saved=saved.load(path))
-        elif is_zip(path):
-            entries = reader.zip(path)
-        else:
-            reader.count(name, 1)
-            entries = [Entry(shown(path.name), path)]
+        entries = _entries(path, reader) if len(items) == 1 else _among_others(path, reader)
         members += [Member(entry.name, entry.path, fault=entry.fault) for entry in entries]
     if not members:
         raise EmoError(f"{name}: holds no audio or MIDI files")
     return MusicSet(name, members)
+
+
+def _entries(path: Path, reader: Reader) -> list[Entry]:
+    if path.is_dir():
+        return reader.folder(path)
+    if is_zip(path):
+        return reader.zip(path)
+    reader.count(shown(path.name), 1)
+    return [Entry(shown(path.name), path)]
+
+
+def _among_others(path: Path, reader: Reader) -> list[Entry]:
+    """One of several things in a set. A folder or zip keeps its name, and a picture or a text is passed over."""
+    if not path.is_dir() and is_stray(PurePath(path.name)):
+        return []
+    try:
+        entries = _entries(path, reader)
+    except DamagedZip:
+        return [Entry(shown(path.name), None, DAMAGED)]
+    folder = shown(path.name if path.is_dir() else path.stem)
+    return [entry if entry.path == path else replace(entry, name=f"{folder}/{entry.name}") for entry in entries]
