@@ -35,10 +35,10 @@ class Row:
         return number(f"{self.where}: {column}", value, low, high)
 
 
-def read_table(path: Path, columns: Sequence[str], name: str | None = None) -> list[Row]:
+def read_table(path: Path, columns: Sequence[str], name: str | None = None, most_bytes: int = MAX_BYTES) -> list[Row]:
     """The rows under the first line that names all of `columns` (given in lower case), without the empty ones."""
     name = name or path.name
-    check_file(path, name, MAX_BYTES)
+    check_file(path, name, most_bytes)
     content = path.read_bytes()
     # The first encoding that fits. Scoring the text as prose would take UTF-8 with a few signs in it for cp1252.
     text = str(from_bytes(content, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS).best() or "")

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import soundfile
 import torch
+from browsing import browser, visit  # noqa: F401
 from serving import serving
 
 from emo import Studio, notes, synth
 from emo.audio import Clip
+from emo.encoders import embeddings
 from emo.encoders.registry import Registry
 from emo.paths import cache_dir
 
@@ -37,6 +39,12 @@ def sample():
     if not SAMPLE.is_dir():
         pytest.skip("the sample of Emomusic is not here")
     return SAMPLE
+
+
+def embedded(registry, clip):
+    """Whether Whisper has heard the clip to its end."""
+    encoder = registry.family("whisper-small-enc")
+    return bool(embeddings._cached("rows", encoder, clip, [encoder.name]))
 
 
 def tune_notes(kind, seconds, seed=0):

@@ -1,82 +1,16 @@
 import re
-import shutil
 import subprocess
-import zipfile
 
-import numpy as np
 import pytest
 import soundfile
-from conftest import tune_notes
+from browsing import click, download, newest, tab
 from playwright.sync_api import expect
-from serving import chromium, marks, on_pad
+from serving import marks, on_pad
 
 from emo import notes
-from emo.generation import exports
-from emo.paths import cache_dir
 from emo.ui import examples
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=90_000)
-
-# Counts the notes handed to Web Audio, and keeps the loudest sample that reaches the speakers.
-LISTEN = """
-window.scheduled = 0; window.loudest = 0;
-const { start } = AudioBufferSourceNode.prototype, { connect } = AudioNode.prototype;
-AudioBufferSourceNode.prototype.start = function (...given) { window.scheduled++; start.apply(this, given); };
-AudioNode.prototype.connect = function (to) {
-  if (to instanceof AudioDestinationNode) {
-    const meter = connect.call(this, new AnalyserNode(this.context)), samples = new Float32Array(2048);
-    setInterval(() => { meter.getFloatTimeDomainData(samples); loudest = Math.max(loudest, ...samples); }, 50);
-  }
-  return connect.call(this, to);
-};
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as opened:
-        yield opened
-
-
-@pytest.fixture
-def visit(browser, server):
-    """Opens pages, and fails the test if one throws or asks another host for anything."""
-    contexts, faults = [], []
-
-    def open_page(url=server, **options):
-        contexts.append(context := browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | options))
-        context.route(re.compile(f"^(?!{re.escape(server)})http"), lambda r: (faults.append(r.request.url), r.abort()))
-        context.add_init_script(LISTEN)
-        page = context.new_page()
-        page.set_default_timeout(90_000)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.goto(url)
-        page.locator("#stage .plane").wait_for()
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not faults
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).locator("visible=true").first.click()
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        page.get_by_text(name, exact=True).first.click()
-    return started.value.path()
-
-
-def newest(page):
-    return page.locator(".takes li").first
 
 
 def test_a_release_plays_a_piece_that_is_heard_back_saved_and_linked(visit, studio):
@@ -214,55 +148,3 @@ def test_a_stereo_upload_that_browsers_cannot_play_is_heard_and_plays_at_its_own
     assert len(download(page, "Download CSV").read_text().splitlines()) == 13
     duration = page.wait_for_function("player => player.duration", arg=page.locator("#track audio").element_handle())
     assert duration.json_value() == pytest.approx(6, abs=0.1)
-
-
-def test_compare_gives_a_matrix_for_a_zip_and_keeps_names_as_text(visit, tune, tmp_path):
-    markup = "<img src=x onerror=undefinedName()>"
-    with zipfile.ZipFile(tmp_path / "moods.zip", "w") as archive:
-        for folder, kind, first in ((markup, "bright", 0), ("=dark", "dark", 0), ("more", "dark", 2)):
-            for seed in (first, first + 1):
-                soundfile.write(tmp_path / "clip.wav", *tune(kind, 3, seed).sound)
-                archive.write(tmp_path / "clip.wav", f"{folder}/{seed}.wav")
-        archive.writestr("more/broken.mp3", "junk")
-    page = visit()
-    tab(page, "Compare")
-    page.locator("#set-a input[type=file]").set_input_files(tmp_path / "moods.zip")
-    expect(page.locator("#set-a .file-preview")).to_be_visible()
-    click(page, "Compare")
-    expect(page.locator("#compare .heat button")).to_have_count(3)
-    expect(page.locator("#compare .heat")).to_contain_text(markup)
-    expect(page.locator("#compare .verdict")).to_contain_text("Too few clips")
-    expect(page.locator("#compare .error")).to_contain_text("broken.mp3")
-    assert "'=dark" in download(page, "Download fad.csv").read_text()
-    page.locator("#compare .clips button").first.click()
-    expect(page.locator("#compare-player")).to_contain_text(".wav")
-
-
-def test_compare_tells_the_example_sets_apart(visit):
-    page = visit()
-    tab(page, "Compare")
-    click(page, "Example: joyful against sad")
-    expect(page.locator("#compare .verdict")).to_contain_text("Set A and Set B differ by more than chance")
-    expect(page.locator("#compare .map .clip")).to_have_count(16)
-
-
-def test_stop_ends_a_comparison_and_frees_the_server(visit, tmp_path):
-    rng = np.random.default_rng()  # so that no cache holds these pieces
-    for folder in "ab":
-        (tmp_path / "sets" / folder).mkdir(parents=True)
-        for number in range(40):
-            (tmp_path / f"sets/{folder}/{number}.mid").write_bytes(exports.midi(tune_notes("dark", 20, rng), 0))
-    page = visit()
-    tab(page, "Compare")
-    page.locator("#set-a input[type=file]").set_input_files(
-        shutil.make_archive(tmp_path / "sets", "zip", tmp_path / "sets")
-    )
-    expect(page.locator("#set-a .file-preview")).to_be_visible()
-    click(page, "Compare")
-    expect(page.locator("#compare")).to_contain_text(".mid")
-    click(page, "Stop")
-    page.wait_for_timeout(4000)
-    embedded = sum(1 for _ in (cache_dir() / "arrays").rglob("*.val"))
-    page.wait_for_timeout(3000)
-    assert sum(1 for _ in (cache_dir() / "arrays").rglob("*.val")) <= embedded
-    expect(page.locator("#compare .verdict")).to_have_count(0)

@@ -1,13 +1,14 @@
-# ruff: noqa: F811 (a test names the fixture that is imported for it)
 import re
 
 import numpy as np
 import pytest
 import soundfile
+from browsing import click, tab
+from conftest import embedded
 from playwright.sync_api import expect
 from serving import chromium
-from test_browser import click, tab, visit  # noqa: F401
 
+from emo.audio import Clip
 from emo.tracking import METHODS
 
 pytestmark = pytest.mark.browser
@@ -177,3 +178,16 @@ def test_every_microphone_is_unprocessed_and_the_live_one_tells_its_lag_and_spar
     expect(page.locator("#track .status")).to_contain_text("recording.wav, heard by")
     assert page.evaluate(PROCESSING) == [[False, False, False]] * 3
     assert page.evaluate(STATES) == ["ended"] * 3
+
+
+def test_a_song_that_is_replaced_is_not_finished_first(visit, song, tune, tmp_path, registry):
+    soundfile.write(long := tmp_path / "long.wav", *tune("dark", 400, 5).sound)
+    page = visit()
+    tab(page, "Track")
+    page.locator("#track-file input[type=file]").set_input_files(long)
+    expect(page.locator("#track .status")).to_contain_text("Listening to long.wav")
+    page.locator("#track-file").get_by_label("Clear").click()
+    with_song(page, song)
+    page.wait_for_timeout(2000)
+    expect(page.locator("#track .status")).to_contain_text("song.wav, heard by")
+    assert not embedded(registry, Clip.from_file(long))

@@ -13,6 +13,7 @@ const REFUSALS = {
  */
 export async function capture(signal, onBlock, onLost) {
   if (!navigator.mediaDevices) throw new Error("Browsers give the microphone only to pages on HTTPS or localhost.");
+  if (navigator.audioSession) navigator.audioSession.type = "auto"; // the stage's "playback" forbids recording
   const context = new AudioContext();
   let tracks = [];
   function release() {

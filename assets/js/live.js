@@ -1,8 +1,8 @@
 // A piece without end. It keeps a few seconds ahead, and makes them again whenever the emotion moves.
 import { pointAt } from "./affect.js";
+import { retried } from "./patience.js";
 import { ask } from "./server.js";
 
-const STRETCH = 2; // seconds in each reply
 const AHEAD = 3;
 const CONTEXT = 240; // notes that the model is shown
 const KEEP = 590; // seconds of the past that stay for the take
@@ -17,9 +17,10 @@ export class Live {
   #moved = false;
   #turnedAt = 0;
   #delay = 0.1; // how long a reply takes
+  #stretch = 0;
 
-  constructor(player, { model, seed, wgt_q }, point, onFault) {
-    Object.assign(this, { player, model, seed, wgt_q, point, onFault, about: null });
+  constructor(player, { model, seed, wgt_q }, point, { listener, watch, onFault }) {
+    Object.assign(this, { player, model, seed, wgt_q, point, listener, watch, onFault, about: null });
   }
 
   get running() {
@@ -43,7 +44,7 @@ export class Live {
   async #alone(step) {
     this.#busy = true;
     try {
-      await step();
+      await this.watch(step());
     } catch (error) {
       if (this.running) this.onFault(error);
     } finally {
@@ -57,7 +58,7 @@ export class Live {
       await sounds;
       [this.path, this.#moved] = [[[0, ...this.point]], false];
       const notes = await this.#pull(0, Infinity);
-      if (this.running) this.player.start(notes, STRETCH);
+      if (this.running) this.player.start(notes, this.#stretch);
     });
   }
 
@@ -67,7 +68,7 @@ export class Live {
     if (!this.running) return;
     const past = this.player.time - KEEP;
     this.path = this.path.filter((_, row) => !(this.path[row + 1]?.[0] < past));
-    this.player.replace(from, notes, from + STRETCH);
+    this.player.replace(from, notes, from + this.#stretch);
     this.player.forget(past);
   }
 
@@ -82,7 +83,7 @@ export class Live {
     const notes = await this.#pull(from, jump ? from + 0.2 : Infinity);
     if (!this.running) return;
     const earliest = Math.max(from, player.time);
-    player.replace(from, notes, from + STRETCH);
+    player.replace(from, notes, from + this.#stretch);
     player.mark("turn", earliest, point);
   }
 
@@ -95,8 +96,9 @@ export class Live {
     const { model, seed, wgt_q } = this;
     const resume = [from - origin, Math.min(latest, from + 10) - origin];
     const asked = performance.now();
-    const request = { model, seed, wgt_q, path, played: shifted(played), turn: this.#turns++, resume };
-    const { notes, ...about } = await ask("live", request, this.#wanted.signal);
+    const request = { listener: this.listener, model, seed, wgt_q, path, played: shifted(played), turn: this.#turns++, resume };
+    const { notes, stretch, ...about } = await retried((signal) => ask("live", request, signal), this.#wanted.signal);
+    this.#stretch = stretch;
     this.#delay = 0.7 * this.#delay + 0.3 * Math.min((performance.now() - asked) / 1000, 1);
     this.about = about;
     return notes.map(([start, ...rest]) => [Math.max(start + origin, from), ...rest]);

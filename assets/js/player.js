@@ -27,6 +27,7 @@ export class Player {
 
   start(notes, frontier, from = 0) {
     this.stop();
+    if (navigator.audioSession) navigator.audioSession.type = "playback";
     this.context.resume();
     this.#origin = this.context.currentTime + 2 * MARGIN - from;
     [this.notes, this.playing] = [[], true];

@@ -10,7 +10,7 @@ export async function call(route, body, signal) {
     });
     if (reply.ok) return reply;
     const { error = `The server failed (${reply.status}).` } = await reply.json().catch(() => ({}));
-    if (reply.status !== 503 || tries > 5) throw new Error(error);
+    if (reply.status !== 503 || tries > 5) throw Object.assign(new Error(error), { status: reply.status });
     await sleep(tries / 2);
   }
 }

@@ -1,6 +1,7 @@
 // What is sounding on the stage: a take, a piece that is still being made, or the live piece.
 import { sleep } from "./dom.js";
 import { Live } from "./live.js";
+import { createWatch } from "./patience.js";
 import { Player } from "./player.js";
 import { ask } from "./server.js";
 import { travels } from "./takes.js";
@@ -11,10 +12,12 @@ const LISTEN_AFTER = 1.2; // seconds that a take must last before it is worth th
 export class Session {
   take = null;
   live = null;
+  cued = false;
   #wanted = new AbortController();
+  #listener = String(Math.random());
 
-  constructor(config, { onChange, onTake, onFault }) {
-    Object.assign(this, { models: config.models, onChange, onTake, onFault });
+  constructor(config, { onChange, onTake, onFault, onSlow }) {
+    Object.assign(this, { models: config.models, onChange, onTake, onFault, watch: createWatch(onSlow) });
     this.player = new Player(config.banks, () => this.#tick());
   }
 
@@ -37,6 +40,7 @@ export class Session {
   #claim() {
     this.#wanted.abort();
     this.#wanted = new AbortController();
+    this.cued = false;
     const played = this.live?.stop();
     this.live = null;
     if (played) {
@@ -47,21 +51,24 @@ export class Session {
   }
 
   stop() {
+    if (this.cued) return;
     this.#claim();
     this.player.stop();
     this.onChange();
   }
 
   async goLive(settings, point) {
-    this.stop();
-    this.live = new Live(this.player, settings, point, (error) => (this.stop(), this.onFault(error)));
+    this.#claim();
+    this.player.stop();
+    const onFault = (error) => (this.stop(), this.onFault(error));
+    this.live = new Live(this.player, settings, point, { listener: this.#listener, watch: this.watch, onFault });
     this.onChange();
     await this.live.begin(this.load(settings.model));
   }
 
   async play(take, from = 0) {
     const signal = this.#claim();
-    await this.load(take.settings.model);
+    await this.watch(this.load(take.settings.model));
     if (signal.aborted) return;
     this.take = take;
     this.player.start(take.notes, Infinity, from);
@@ -73,31 +80,30 @@ export class Session {
     const signal = this.#claim();
     const sounds = this.load(settings.model);
     const parts = silent ? [] : FIRST_SECONDS.filter((until) => 2 * until <= settings.seconds);
-    let known = null;
+    const wanted = others.length ? new AbortController().signal : signal;
+    let [known, take] = [null, null];
     try {
       for (const until of [...parts, null]) {
-        const [made] = await Promise.all([ask("piece", { ...settings, until }, signal), sounds]);
-        if (signal.aborted) return;
+        const asked = Promise.all([ask("piece", { ...settings, until }, wanted), sounds]);
+        const [made] = await this.watch(asked);
+        if (wanted.aborted) return;
+        take = { ...made, ...about, settings, partial: until !== null };
+        if (signal.aborted) continue;
         const frontier = until ? made.start + until : Infinity;
-        this.take = { ...made, ...about, settings, partial: until !== null };
+        [this.take, this.cued] = [take, silent];
         if (silent) this.player.stop();
         else if (known === null) this.player.start(made.notes, frontier, Math.max(made.start - 3, 0));
         else this.player.replace(known - 0.005, made.notes, frontier);
         known = frontier;
       }
     } catch (error) {
-      if (signal.aborted) return;
-      this.stop();
+      if (wanted.aborted) return;
+      if (!signal.aborted) this.stop();
       throw error;
     }
-    const { take } = this;
     this.onTake(take);
     this.onChange();
-    try {
-      for (const other of others) this.onTake({ ...(await ask("piece", other, signal)), settings: other });
-    } catch (error) {
-      if (!signal.aborted) throw error;
-    }
+    for (const other of others) this.onTake({ ...(await this.watch(ask("piece", other))), settings: other });
     await this.#listen(take, signal);
   }
 

@@ -5,7 +5,7 @@ import { button, clamp, h } from "./dom.js";
 import { createPad } from "./pad.js";
 import { ask } from "./server.js";
 import { Session } from "./session.js";
-import { createTakes, linked, travels } from "./takes.js";
+import { createTakes, fileName, linked, travels } from "./takes.js";
 
 const CONDITIONINGS = ["piano", "midiemo", "emogen"];
 const KEYS = "Space: play or stop  ·  1–4: quadrants  ·  5–7: paths  ·  N: new piece  ·  [ ]: wgt_q  ·  Esc: leave";
@@ -16,7 +16,9 @@ export function create(config, tell) {
   let frame = 0;
   let following = null; // the settings whose path moves the ring
 
-  const fault = h("p", { class: "error wide", role: "alert" });
+  const fault = h("p", { class: "error", role: "alert", title: "Click to dismiss", onclick: () => (fault.textContent = "") });
+  const slow = h("p", { class: "slow", role: "status" });
+  const onSlow = (overdue) => (slow.textContent = overdue ? "Waiting for the server…" : "");
   const report = (error) => (fault.textContent = error.message);
   const guarded = (action) => async (...given) => {
     fault.textContent = "";
@@ -27,7 +29,7 @@ export function create(config, tell) {
     }
   };
 
-  const session = new Session(config, { onChange: redraw, onFault: report, onTake: (take) => takes.add(take) });
+  const session = new Session(config, { onChange: redraw, onFault: report, onSlow, onTake: (take) => takes.add(take) });
   const weight = h("input", { type: "range", id: "weight", min: 0, max: 1, step: 0.05, value: 0.5, oninput: moved, onchange: released });
   const weightText = h("span");
   const model = h("select", { onchange: guarded(changeModel) }, Object.entries(models).map(([value, { label }]) => h("option", { value }, label)));
@@ -41,13 +43,14 @@ export function create(config, tell) {
   const display = createDisplay(session, pad, guarded((time) => session.live || session.take.partial || (restore(session.take.settings), session.play(session.take, time))));
   const takes = createTakes(models, {
     guarded,
+    watch: session.watch,
     onPlay: guarded((take) => (restore(take.settings), session.play(take))),
     onContinue: guarded((take) => continueFrom(take.live ? take.notes : take.notes.filter(([start]) => start < take.notes.at(-1)[0]))),
-    onSend: (take, to) => tell({ to, name: take.name, played: take.notes }),
+    onSend: (take, to) => tell({ to, name: fileName(take), played: take.notes }),
   });
 
   const node = h("div", { class: "stage" },
-    fault,
+    h("div", { class: "notices" }, fault, slow),
     h("div", { class: "stack" }, pad.node,
       h("div", { class: "weight" }, h("label", { for: "weight" }, h("strong", {}, "wgt_q")), weight, weightText,
         h("span", { class: "caption" }, "0 follows the ring exactly. 1 plays the centre of its quadrant."))),
@@ -83,7 +86,7 @@ export function create(config, tell) {
       if (!(pad.drawing && pad.held)) pad.show(point, pull);
       weightText.textContent = (+weight.value).toFixed(2);
       weight.disabled = models[model.value]?.conditioning !== "paper";
-      play.textContent = live || player.playing ? "■ Stop" : "▶ Play live";
+      play.textContent = live || player.playing ? "■ Stop" : session.cued ? "▶ Play this take" : "▶ Play live";
       takes.highlight(live ? null : take);
       display.update(point, pull);
     });
@@ -104,6 +107,7 @@ export function create(config, tell) {
   }
 
   function toggle() {
+    if (session.cued) return restore(session.take.settings), session.play(session.take);
     return session.live || session.player.playing ? session.stop() : session.goLive(settings(), point);
   }
 
@@ -145,7 +149,7 @@ export function create(config, tell) {
   async function continueFile() {
     const [file] = upload.files;
     if (!file) return;
-    const reading = ask("opening", file);
+    const reading = session.watch(ask("opening", file));
     await continueFrom(await reading.finally(() => (upload.value = "")));
   }
 
@@ -183,7 +187,7 @@ export function create(config, tell) {
     if (!given) return session.load(model.value);
     await session.load(given.model);
     restore(given);
-    [seconds.value, seed.value] = [given.seconds, given.seed];
+    seconds.value = given.seconds;
     await session.compose(given, { silent: true });
   });
   addEventListener("hashchange", open);

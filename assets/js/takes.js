@@ -7,6 +7,12 @@ const MOST = 12;
 const TARGETS = { recognise: "Recognise", track: "Track", a: "Compare, set A", b: "Compare, set B" };
 
 export const travels = ({ settings }) => settings.path.length > 1;
+const repeatable = (take) => !take.live && !take.settings.opening;
+
+export function fileName({ name, settings: { model, wgt_q, opening } }) {
+  const parts = [name, opening && "continued", model.replace(/\W/g, "_").slice(0, 20), `q${Math.round(100 * wgt_q)}`];
+  return parts.filter(Boolean).join("-");
+}
 
 /** The settings in the address, if it is a take's link. The server checks the numbers. */
 export function linked() {
@@ -26,16 +32,16 @@ async function share(take, event) {
   await navigator.clipboard?.writeText(location.href).then(() => (source.textContent = "Copied"), () => {});
 }
 
-export function createTakes(models, { guarded, onPlay, onContinue, onSend }) {
+export function createTakes(models, { guarded, watch, onPlay, onContinue, onSend }) {
   const list = h("ol", { class: "takes", "aria-label": "Recent takes" });
   const node = h("section", { class: "wide backstage", hidden: true }, h("h3", {}, "Recent takes"), list);
   const items = new Map();
 
   function item(take) {
-    const { path, wgt_q, seconds, seed, model, opening } = take.settings;
+    const { path, wgt_q, seconds, seed, model } = take.settings;
     const point = path.at(-1).slice(1);
     const save = (route, suffix, extra) =>
-      guarded(async () => download(await (await call(route, { played: take.notes, ...extra })).blob(), `${take.name}.${suffix}`));
+      guarded(async () => download(await watch(call(route, { played: take.notes, ...extra }).then((reply) => reply.blob())), `${fileName(take)}.${suffix}`));
     const plain = (text, action, more) => button(text, action, { class: "plain", ...more });
     const send = h("select", { "aria-label": "Send to another tab", onchange: () => (onSend(take, send.value), (send.value = "")) },
       h("option", { value: "" }, "Send to…"), Object.entries(TARGETS).map(([value, text]) => h("option", { value }, text)));
@@ -49,7 +55,7 @@ export function createTakes(models, { guarded, onPlay, onContinue, onSend }) {
         plain("MIDI", save("midi", "mid", { signature: take.signature })),
         plain("Audio", save("wav", "wav")),
         plain("Continue", () => onContinue(take), { title: "Go on from this take, in the emotion on the pad" }),
-        plain("Link", (event) => share(take, event), (take.live || opening) && { disabled: true, title: "This take cannot be made again from its settings" }),
+        plain("Link", (event) => share(take, event), !repeatable(take) && { disabled: true, title: "This take cannot be made again from its settings" }),
         send));
   }
 
@@ -57,7 +63,7 @@ export function createTakes(models, { guarded, onPlay, onContinue, onSend }) {
     node,
     add(take) {
       items.set(take, item(take));
-      if (items.size > MOST) items.delete(items.keys().next().value);
+      for (const old of [...items.keys()].filter(repeatable).slice(0, -MOST)) items.delete(old);
       fill(list, [...items.values()].reverse());
       node.hidden = false;
     },

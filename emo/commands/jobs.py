@@ -18,6 +18,8 @@ def app(args: Namespace) -> None:
 
 
 def generate(args: Namespace) -> None:
+    from emo.stored import write_whole
+
     studio, seed = Studio(), args.seed
     if args.path is None and None in (args.valence, args.arousal):
         raise EmoError("give --valence and --arousal, or --path")
@@ -30,7 +32,7 @@ def generate(args: Namespace) -> None:
         stem = next(stem for stem in stems if not any(stem.with_suffix(suffix).exists() for suffix in files))
         args.out.mkdir(parents=True, exist_ok=True)
         for suffix, content in files.items():
-            stem.with_suffix(suffix).write_bytes(content)
+            write_whole(stem.with_suffix(suffix), content)
             print(stem.with_suffix(suffix))
         seed = take.seed + 1
 

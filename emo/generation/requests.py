@@ -13,13 +13,15 @@ from emo.tables import read_table
 
 MIN_SECONDS, MAX_SECONDS = 5, 600
 MAX_SEED = 2**31 - 1
-MAX_POINTS = 20_000
+MAX_POINTS, MAX_PATH_BYTES = 20_000, 2 * 2**20
 
 
 def _path(given: object) -> np.ndarray:
     """From rows of time, valence, arousal, or from a CSV with those columns and its rows in any order."""
     if isinstance(given, str | Path):
-        rows = read_table(Path(given), ["time", "valence", "arousal"])
+        rows = read_table(Path(given), ["time", "valence", "arousal"], most_bytes=MAX_PATH_BYTES)
+        if len(rows) > MAX_POINTS:
+            raise EmoError(f"{Path(given).name}: has more than the limit of {MAX_POINTS:,} rows")
         given = sorted(
             ([r.number("time", 0, MAX_SECONDS), r.number("valence", -1, 1), r.number("arousal", -1, 1)] for r in rows),
             key=lambda row: row[0],

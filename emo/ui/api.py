@@ -1,22 +1,24 @@
 """The named endpoints: /generate, /recognize, /track and /fad."""
 
 import asyncio
+from collections.abc import Iterator
 from pathlib import Path
 
 import gradio as gr
 
 from emo.errors import EmoError
-from emo.progress import last, quiet
+from emo.progress import last
 from emo.studio import Result
 from emo.ui import files, look
-from emo.ui.compare import sets_of
+from emo.ui.background import running
+from emo.ui.compare import folders_of, sets_of
 from emo.ui.jobs import Jobs, telling
 
 
 def _file(path: str | None) -> Path:
     if not path:
         raise EmoError("give a file")
-    return Path(path)
+    return files.unexpired(path)
 
 
 def _names(encoders: object) -> list[str] | None:
@@ -51,13 +53,16 @@ def endpoints(jobs: Jobs) -> None:
 
     def track(file: str, method: str = "kbf", genre: str | None = None, smooth: bool = True) -> Result:
         """A song's valence and arousal at 2 Hz."""
-        return last(jobs.tracking(_file(file), method, genre, smooth))
+        return last(jobs.tracking(_file(file), None, method=method, genre=genre, smooth=smooth))
 
     def fad(
         a: list[str], b: list[str] | None = None, reference: str | None = None, encoders: list[str] | None = None
-    ) -> list[Result]:
+    ) -> Iterator[object]:
         """The Fréchet Audio Distance for each pair of sets."""
-        return jobs.fad(sets_of(a, b, reference), _names(encoders), quiet)
+        sets, names = sets_of(a, b, reference), _names(encoders)
+        with files.spared(folders_of(a, b)):
+            pairs = yield from running(lambda progress: jobs.fad(sets, names, progress), lambda _: gr.skip())
+        yield pairs
 
     with gr.Group(visible=False):
         numbers = [gr.Number(None, label=name) for name in ("valence", "arousal", "wgt_q", "seconds", "seed")]

@@ -23,7 +23,8 @@ POINTS = {
 }
 SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist(), "seconds": 60} for name, arc in ARCS.items()}
 SET_SIZE, SET_SECONDS = 8, 12
-SEED = 11
+SEED = 0
+PREFIX = "generated-"
 
 
 def buttons(jobs: Jobs, examples: dict[str, Any], target: gr.File) -> None:
@@ -45,4 +46,4 @@ async def pieces(jobs: Jobs, mood: str, seeds: Sequence[int | None]) -> list[str
     """MIDI files of that mood. Like the references' clips, they are excerpts with no ending."""
     settings = POINTS[mood] | {"seconds": 120, "until": SET_SECONDS}
     takes = [await jobs.generate(seed=seed, **settings) for seed in seeds]
-    return [files.write(f"{take.name}.mid", await asyncio.to_thread(take.midi)) for take in takes]
+    return [files.write(f"{PREFIX}{take.name}.mid", await asyncio.to_thread(take.midi)) for take in takes]

@@ -37,6 +37,12 @@ def write(name: str, content: bytes) -> str:
     return str(path)
 
 
+def unexpired(upload: str | Path) -> Path:
+    if not Path(upload).exists():
+        raise EmoError(f"{Path(upload).name} has expired: uploads are kept for an hour. Please give it again.")
+    return Path(upload)
+
+
 def uploaded(given: object) -> str:
     """A path that the page says it has uploaded to, if that is a file which the server would serve it anyway."""
     with contextlib.suppress(OSError, ValueError):

@@ -30,7 +30,10 @@ def theme() -> gr.themes.Base:
         body_text_color_subdued_dark="#a8a29e",
         button_primary_background_fill="*body_text_color",
         button_primary_background_fill_dark="*body_text_color",
+        button_primary_background_fill_hover="#57534e",
+        button_primary_background_fill_hover_dark="#d6d3d1",
         button_primary_text_color_dark="#121110",
+        button_primary_text_color_hover_dark="#121110",
         color_accent="#78716c",
     )
 

@@ -27,12 +27,12 @@ def build(jobs: Jobs) -> gr.Blocks:
             with gr.Tab("Track", id="track"):
                 tracked, curves = track.tab(jobs)
             with gr.Tab("Compare", id="compare"):
-                a, b = compare.tab(jobs, page)
+                a, b = compare.tab(jobs)
 
         def send(first: list[str] | None, other: list[str] | None, event: gr.EventData) -> dict[Any, Any]:
             """A take from the stage goes to another tab as a file."""
             to, name, played = (getattr(event, key, None) for key in ("to", "name", "played"))
-            if to not in ("recognise", "track", "a", "b") or not re.fullmatch(r"[\w-]{1,60}", str(name)):
+            if to not in ("recognise", "track", "a", "b") or not re.fullmatch(r"[\w-]{1,90}", str(name)):
                 raise EmoError("not a valid take")
             if to in ("a", "b"):
                 file = files.write(f"{name}.mid", exports.midi(sent_notes(played), 0))

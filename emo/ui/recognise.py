@@ -33,8 +33,7 @@ def tab(jobs: Jobs, page: gr.Tab) -> gr.File:
         rows = [row | {"head": "yes" if row["head"] else "no"} for row in jobs.studio.encoders()]
         return {"headers": list(columns), "data": [[row[key] or "" for key in columns.values()] for row in rows]}
 
-    changes = [file.change, encoders.change]
-    gr.on(changes, recognise, [file, encoders], view, trigger_mode="always_last", **look.PRIVATE, **look.LISTENING)
+    sound.follow([file, encoders], recognise, view)
     benchmark.expand(charts.figure1, None, [bars, layers, missing], **look.PRIVATE)
     gr.on([states.expand, page.select], state, None, table, **look.PRIVATE)
     return file

@@ -24,6 +24,7 @@ def _warm_up(jobs: Jobs, encoders: bool) -> None:
     from emo.ui import bank
 
     jobs.whole.warmed()
+    jobs.quick[1].warmed()
     with contextlib.suppress(EmoError):  # the stage shows the cause when it asks for the sounds
         bank.flac(0)
     if encoders:
@@ -52,7 +53,7 @@ def serve(
     quick = Worker().warmed()
     gc.disable()
     from emo import audio
-    from emo.ui import look, page, routes, track_routes
+    from emo.ui import guards, look, page, routes, track_routes
     from emo.ui.jobs import Jobs
 
     _refuse_urls()
@@ -69,7 +70,7 @@ def serve(
         css_paths=[ASSETS / "page.css"],
         favicon_path=ASSETS / "icon.svg",
         max_file_size=audio.MAX_BYTES,
-        app_kwargs={"routes": [*routes.build(jobs), *track_routes.build(jobs)]},
+        app_kwargs={"routes": [*routes.build(jobs), *track_routes.build(jobs)]} | guards.app_settings(),
         footer_links=["api", "settings"],
         ssr_mode=False,
         run_history=False,

@@ -1,8 +1,10 @@
 """What Recognise and Track share: a file from an upload or the microphone, and a view that fills as it is heard."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from html import unescape
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 
@@ -23,6 +25,28 @@ def source(name: str) -> gr.File:
     return file
 
 
+def follow(inputs: list, states: Callable[..., Any], view: gr.HTML) -> None:
+    """Fill the view with `states(*inputs)` whenever an input changes. That ends the visitor's run before it."""
+    newest: dict[str | None, object] = {}
+
+    def run(request: gr.Request, *given: Any) -> Iterator[dict]:
+        visitor = request.session_hash
+        newest[visitor] = own = object()
+        try:
+            with closing(states(*given)) as steps:
+                for state in steps:
+                    if newest.get(visitor) is not own:
+                        yield gr.skip()  # or Gradio would send the last state once more
+                        return
+                    yield state
+        finally:
+            if newest.get(visitor) is own:
+                del newest[visitor]
+
+    changes = [each.change for each in inputs]
+    gr.on(changes, run, inputs, view, trigger_mode="multiple", **look.PRIVATE, **look.LISTENING)
+
+
 def playable(path: Path) -> str:
     return files.url(Member(path.name, path).playable(files.new_folder()))
 
@@ -39,12 +63,14 @@ def results(path: str | None, job: Callable[[Path], Iterator[dict]], extras: Cal
     state: dict = about | {"busy": True}
     yield state
     try:
-        for result in job(Path(path)):
+        with told():
+            music = files.unexpired(path)
+        for result in job(music):
             first, state = "result" not in state, state | {"result": result}
             yield state
             if first:
                 with told():
-                    state = state | extras(Path(path))
+                    state = state | extras(music)
     except gr.Error as error:
         state = about | {"error": unescape(error.message)}
     yield state | {"busy": False}

@@ -47,9 +47,8 @@ def tab(jobs: Jobs) -> tuple[gr.File, gr.HTML]:
 
     def track(path: str | None, chosen: str, hindsight: bool) -> Iterator[dict]:
         options = {"genre": None if chosen == ANY_GENRE else chosen, "smooth": hindsight, "baselines": True}
-        for state in sound.results(path, lambda music: jobs.tracking(music, **options), extras):
+        for state in sound.results(path, lambda music: jobs.tracking(music, None, **options), extras):
             yield state | ({"csv": path_csv(state["result"])} if "result" in state and not state["busy"] else {})
 
-    changes, inputs = [file.change, genre.change, smooth.change], [file, genre, smooth]
-    gr.on(changes, track, inputs, view, trigger_mode="always_last", **look.PRIVATE, **look.LISTENING)
+    sound.follow([file, genre, smooth], track, view)
     return file, view

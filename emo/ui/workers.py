@@ -54,7 +54,7 @@ class Worker:
     """One process that runs a method of `Studio`, for one caller after another. Cancelling a call stops its work."""
 
     def __init__(self, niceness: int = 0) -> None:
-        self._waiting, self._turn, self._niceness = 0, asyncio.Lock(), niceness
+        self.waiting, self._turn, self._niceness = 0, asyncio.Lock(), niceness
         self._unwanted = RawValue(c_bool)
         self._open()
 
@@ -82,11 +82,11 @@ class Worker:
             raise EmoError("The generator stopped, perhaps for lack of memory, and has been started again.") from error
 
     async def __call__(self, job: str, **settings: Any) -> Any:
-        if self._waiting >= MOST_WAITING:
+        if self.waiting >= MOST_WAITING:
             raise BusyError
-        self._waiting += 1
+        self.waiting += 1
         try:
             async with self._turn:
                 return await self._run(job, settings)
         finally:
-            self._waiting -= 1
+            self.waiting -= 1
