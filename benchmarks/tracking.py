@@ -13,17 +13,16 @@ import soundfile
 from emo import notes, synth
 from emo.audio import Clip
 from emo.compute import pick_device
-from emo.encoders.registry import Registry
+from emo.encoders.registry import DEFAULT, Registry
 from emo.tracking import Live, track
 from emo.tracking.kbf import KernelBayes
 from emo.tracking.kernels import gram
 from emo.tracking.method import triples
-from emo.tracking.tracker import SHIPPED
 
 
-def dense_step_seconds(seen: np.ndarray, ratings: np.ndarray) -> float:
+def dense_step_seconds(observations: np.ndarray, ratings: np.ndarray) -> float:
     """Equation 1 with everything that does not depend on the step computed beforehand."""
-    previous, states, observed = triples(seen, ratings)
+    previous, states, observed = triples(observations, ratings)
     n = len(states)
     k, alpha, eye = gram("rbf", observed, observed), np.full(n, 1 / n), np.eye(n)
     predict = np.linalg.solve(gram("rbf", previous, previous) + n * 1e-3 * eye, gram("rbf", previous, states))
@@ -40,10 +39,14 @@ def step_rows(dense: int) -> Iterator[str]:
     rng = np.random.default_rng(0)
     for frames in (dense, 10 * dense, 100 * dense):
         ratings = rng.normal(0, 0.25, (frames // 50, 1, 2)) + rng.normal(0, 0.01, (frames // 50, 51, 2)).cumsum(1)
-        seen = ratings + rng.normal(0, 0.2, ratings.shape)
-        model = KernelBayes.fit(seen, ratings)
-        seconds = min(timeit.repeat(lambda m=model, s=seen: m.run(s[:1]), number=10, repeat=3)) / 510
-        versus = f", {dense_step_seconds(seen, ratings) / seconds:,.0f} times the dense form" if frames == dense else ""
+        observations = ratings + rng.normal(0, 0.2, ratings.shape)
+        model = KernelBayes.fit(observations, ratings)
+        seconds = min(timeit.repeat(lambda m=model, s=observations: m.run(s[:1]), number=10, repeat=3)) / 510
+        versus = (
+            f", {dense_step_seconds(observations, ratings) / seconds:,.0f} times the dense form"
+            if frames == dense
+            else ""
+        )
         yield f"| A filter step, {frames:,} training frames | {seconds * 1e6:.0f} µs{versus} | 1,000 times; flat |"
 
 
@@ -61,9 +64,9 @@ def song_rows(seconds: int, repeats: int, folder: str) -> Iterator[str]:
     played = notes.make(start, 0.5, rng.integers(48, 84, len(start)), rng.integers(50, 100, len(start)))
     samples, rate = synth.notes_clip(played, "song", seconds).sound
     soundfile.write(file := f"{folder}/song.mp3", np.c_[samples, samples], rate)
-    for name, encoders in SHIPPED.items():
+    for name, encoders in (("the default encoders", DEFAULT), ("`descriptors`", ("descriptors",))):
         list(track(registry, Clip.from_samples(samples[: 15 * rate] * rng.random(), rate), encoders=encoders))
-        yield f"| A {seconds} s MP3, tracker `{name}` | {tracked(registry, file, encoders)} | 2 s, 10 s |"
+        yield f"| A {seconds} s MP3, {name} | {tracked(registry, file, encoders)} | 2 s, 10 s |"
     live = Live(registry)
     live.feed(samples[: 15 * rate], rate)
     chunk = timeit.timeit(lambda: live.feed(samples[: rate // 2], rate), number=10) / 10
@@ -71,9 +74,9 @@ def song_rows(seconds: int, repeats: int, folder: str) -> Iterator[str]:
     with soundfile.SoundFile(file := f"{folder}/long.wav", "w", rate, 1) as long:
         for _ in range(repeats):
             long.write(samples)
-    measured = tracked(registry, file, SHIPPED["descriptors"])
+    measured = tracked(registry, file, ("descriptors",))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    yield f"| A {seconds * repeats // 60} min WAV, tracker `descriptors` | {measured}, peak memory {peak:.1f} GB | |"
+    yield f"| A {seconds * repeats // 60} min WAV, `descriptors` | {measured}, peak memory {peak:.1f} GB | |"
 
 
 if __name__ == "__main__":

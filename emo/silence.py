@@ -23,16 +23,27 @@ _NEIGHBOURS = 15
 _BLOCK = 2000  # spans at a time, which bounds the memory
 
 
+def _bass(power: np.ndarray) -> np.ndarray:
+    """For each of (spans, bins, frames), whether it has a partial below _BAND that rises and falls, as hum does not."""
+    bins = np.arange(1, 2 * _BAND.start)
+    spectrum = np.log(power[:, bins].mean(2))
+    slope, offset = np.polyfit(np.log(bins), spectrum.T, 1)
+    above_envelope = spectrum - np.outer(slope, np.log(bins)) - offset[:, None]
+    level = power[:, 2 : _BAND.start].sum(1)
+    return (above_envelope[:, 1 : _BAND.start - 1].max(1) > np.log(PARTIAL)) & (level.max(1) > ONSET * level.min(1))
+
+
 def _steady_noise(spans: np.ndarray) -> np.ndarray:
     """For each of (spans, FRAME, _SPAN) samples, whether it lacks both partials and onsets."""
     spectra = np.fft.rfft(spans * np.hanning(FRAME).astype(np.float32)[:, None], axis=1)
-    power = np.abs(spectra[:, _BAND]) ** 2 + 1e-20
+    whole = np.abs(spectra[:, : _BAND.stop]) ** 2 + 1e-20
+    power = whole[:, _BAND]
     spectrum = power.mean(2)
     padded = np.pad(spectrum, ((0, 0), (_NEIGHBOURS // 2,) * 2), "reflect")
     envelope = np.median(sliding_window_view(padded, _NEIGHBOURS, axis=1), axis=2)
     loudness = (power / envelope[..., None]).mean(1)
     swing = np.abs(np.log(loudness / np.median(loudness, axis=1, keepdims=True))).max(1)
-    return ((spectrum / envelope).max(1) < PARTIAL) & (swing < np.log(ONSET))
+    return ((spectrum / envelope).max(1) < PARTIAL) & (swing < np.log(ONSET)) & ~_bass(whole)
 
 
 def _runs(mask: np.ndarray) -> np.ndarray:
@@ -47,16 +58,17 @@ def _noise(frames: np.ndarray, quiet: np.ndarray) -> np.ndarray:
         return noise
     spans = sliding_window_view(frames, _SPAN, axis=0)
     starts = np.flatnonzero(sliding_window_view(quiet, _SPAN).all(1))
-    for block in np.split(starts, range(_BLOCK, len(starts), _BLOCK)):
+    for first in range(0, len(starts), _BLOCK):
+        block = starts[first : first + _BLOCK]
         noise[block[_steady_noise(spans[block])][:, None] + np.arange(_SPAN)] = True
     return noise
 
 
-def levels(samples: np.ndarray) -> np.ndarray:
-    """The RMS of each whole frame, or 0 where it is silence."""
+def levels(samples: np.ndarray, loudest: float = 0.0) -> np.ndarray:
+    """The RMS of each whole frame, or 0 where it is silence. In a stream, `loudest` is the greatest one so far."""
     frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
     level = frames.std(1)
-    loudest = level.max(initial=0)
+    loudest = level.max(initial=loudest)
     empty = level < max(FLOOR, INAUDIBLE * loudest)
     quiet = level < max(QUIET, QUIET_RATIO * loudest)
     noise = _noise(frames, quiet)

@@ -12,7 +12,7 @@ from safetensors.numpy import save as serialise
 
 from emo.errors import EmoError
 
-VERSIONS = {"generator": 2, "judge": 1, "head": 1, "tracker": 1, "training": 1}
+VERSIONS = {"generator": 2, "judge": 1, "head": 2, "tracker": 2, "training": 1}
 
 
 def write_whole(path: Path, content: bytes) -> None:

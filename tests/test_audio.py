@@ -239,3 +239,34 @@ def test_long_silences_are_dropped_and_short_ones_kept():
     assert padded.audible().digest != padded.digest
     rest = Clip.from_samples(np.r_[tone, second[:4000], tone], 8000)
     assert rest.audible() is rest
+
+
+@pytest.mark.parametrize("gain", [-1, -0.95])
+@pytest.mark.parametrize("suffix", [".wav", ".mp3"])
+def test_a_channel_of_inverted_polarity_is_heard_as_if_in_phase(tmp_path, tune, gain, suffix):
+    samples, rate = tune("bright", 2).sound
+    for name, own in (("plain", -gain), ("inverted", gain)):
+        soundfile.write(tmp_path / f"{name}{suffix}", np.outer(samples, [1, own]), rate)
+    plain, inverted = (Clip.from_file(tmp_path / f"{name}{suffix}").sound[0] for name in ("plain", "inverted"))
+    assert min(np.std(plain - inverted), np.std(plain + inverted)) < 0.05 * plain.std()
+
+
+def test_wide_stereo_stays_the_mean_of_its_channels(tmp_path, tune):
+    (left, rate), (right, _) = tune("bright", 2).sound, tune("dark", 2).sound
+    soundfile.write(tmp_path / "a.wav", np.c_[left, right], rate, "FLOAT")
+    np.testing.assert_allclose(Clip.from_file(tmp_path / "a.wav").sound[0], (left + right) / 2, atol=1e-7)
+
+
+@pytest.mark.parametrize("damage", ["random bytes", "zeros", "scrambled frames"])
+@pytest.mark.parametrize("name", ["a.mp3", "5.1.flac", "a.ogg", "a.aac"])
+def test_a_damaged_file_is_called_damaged(files, tmp_path, name, damage):
+    content, rng = (files / name).read_bytes(), np.random.default_rng(0)
+    head, frames = np.split(np.frombuffer(content, np.uint8), [len(content) // 25])
+    forms = {
+        "random bytes": rng.bytes(len(content)),
+        "zeros": bytes(len(content)),
+        "scrambled frames": np.r_[head, rng.permutation(frames)].tobytes(),
+    }
+    (tmp_path / name).write_bytes(forms[damage])
+    with pytest.raises(EmoError, match="damaged"):
+        Clip.from_file(tmp_path / name).at(16000)

@@ -27,8 +27,9 @@ def noise(count):
 @pytest.mark.parametrize(
     ("name", "samples", "lengths"),
     [
-        ("descriptors", 15 * 16_000 + 7999, [240_000]),
-        ("descriptors", 15 * 16_000 + 8000, [128_000, 120_000]),
+        ("descriptors", 16_000, [80_000]),
+        ("descriptors", 15 * 16_000 + 7999, [80_000] * 3),
+        ("descriptors", 15 * 16_000 + 8000, [80_000] * 4),
         ("vggish", 16_000, [15_600]),
         ("vggish", 15_600 + 2 * 15_360 - 1, [15_600] * 2),
         ("vggish", 15_600 + 2 * 15_360, [15_600] * 3),
@@ -62,7 +63,7 @@ def test_a_long_clip_reaches_the_network_in_bounded_batches(family):
     assert peak < 3.2 * samples.nbytes  # CLAP's windows, were they copies, would be ten times the clip
 
 
-@pytest.mark.parametrize(("name", "rows"), list(zip(REAL, [2, 2, 10, 49, 1], strict=True)))
+@pytest.mark.parametrize(("name", "rows"), list(zip(REAL, [10, 10, 50, 49, 1], strict=True)))
 def test_the_shortest_clip_gives_a_table_that_no_batch_mate_changes(registry, tune, name, rows):
     encoder = registry.family(name)
     samples = encoder.samples(Clip.from_samples(tune("bright", 2).at(44_100)[:44_100], 44_100))
@@ -75,6 +76,14 @@ def test_the_shortest_clip_gives_a_table_that_no_batch_mate_changes(registry, tu
     assert np.linalg.norm(first[:rows].astype(float) - alone) < 0.02 * np.linalg.norm(alone.astype(float))
     with pytest.raises(EmoError, match=f"{name}: needs at least 1 s"):
         encoder.embed(samples[:200])
+
+
+@pytest.mark.parametrize("name", TIMED)
+def test_a_clip_cut_in_two_gives_the_rows_of_the_whole(registry, tune, name):
+    encoder = registry.family(name)
+    samples = encoder.samples(tune("bright", 10))[:160_000]
+    halves = [encoder.embed(half)[name] for half in np.split(samples, 2)]
+    np.testing.assert_allclose(np.vstack(halves), encoder.embed(samples)[name], atol=0.01)
 
 
 @pytest.mark.parametrize("name", TIMED)
@@ -136,7 +145,7 @@ def test_running_out_of_memory_is_said_and_leaves_the_encoder_usable(step, fail)
     with pytest.raises(EmoError, match="descriptors: ran out of memory"):
         encoder.embed(noise(16_000))
     delattr(encoder, step)
-    assert len(encoder.embed(noise(16_000))["descriptors"]) == 2
+    assert len(encoder.embed(noise(16_000))["descriptors"]) == 10
 
 
 @pytest.mark.parametrize(

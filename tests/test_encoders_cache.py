@@ -68,8 +68,8 @@ def test_a_new_version_does_not_get_the_old_rows(encoder):
 
 def test_rows_summaries_and_streams_share_one_pass(encoder):
     clip, expected = Clip.from_samples(noise(0), RATE), noise(0).reshape(6, -1)
-    next(embeddings.stream(encoder, clip))  # one that is left halfway must store nothing
-    assert [len(block) for block in embeddings.stream(encoder, clip)] == [2, 2, 2]
+    next(embeddings.stream(encoder, clip, "plus"))  # one that is left halfway must store nothing
+    assert [len(block) for block in embeddings.stream(encoder, clip, "plus")] == [2, 2, 2]
     np.testing.assert_array_equal(embeddings.rows(encoder, clip, ["plus"])["plus"], expected)
     summary = embeddings.summaries(encoder, clip, ["plus"])["plus"]
     np.testing.assert_allclose(summary, np.r_[expected.mean(0), expected.std(0)], atol=1e-6)

@@ -13,7 +13,7 @@ from emo.errors import EmoError
 from emo.paths import CHECKPOINTS, home_dir
 from emo.recognition import fit, has_head, hearing, recognize
 from emo.recognition.head import installed
-from emo.studies.recognition import changes
+from emo.studies.changed_files import changes
 
 CHEAP = ["descriptors"]
 
@@ -46,13 +46,33 @@ def test_most_sample_clips_land_in_their_quadrant(registry, sample):
 def test_shipped_heads_kept_emomusics_test_split_out():
     for name in {*DEFAULT, *(file.stem for file in CHECKPOINTS.glob("heads/*.safetensors"))}:
         head = installed(name)
-        heard = head.labels[np.isfinite(head.unseen[:, 0])]
+        heard = head.labels[np.isfinite(head.out_of_fold[:, 0])]
         assert (heard.rated & heard.test).sum() == 125
-        assert len(head.regressor.anchors) == (~heard.test).sum()
+        assert not heard.test[~heard.of("emomusic", "emopia")].any()
 
 
-def test_level_format_channels_and_silence_hardly_move_the_point(registry, tune, tmp_path):
+def test_level_format_channels_silence_and_noise_hardly_move_the_point(registry, tune, tmp_path):
     clip = tune("bright", 6)
+    for name, changed in changes(clip, tmp_path).items():
+        assert np.linalg.norm(point(last(registry, changed)) - point(last(registry, clip))) < 0.1, name
+
+
+@pytest.fixture(scope="module")
+def band(studio):
+    samples, rate = studio.generate(0.6, 0.6, seconds=15, seed=1, model="band").clip().sound
+    return samples[: 8 * rate], rate
+
+
+@pytest.mark.parametrize("seconds", [3, 8, 20])
+def test_a_lead_in_of_hiss_does_not_move_the_band(registry, band, seconds):
+    samples, rate = band
+    hiss = np.random.default_rng(0).normal(0, 10 ** (-70 / 20), seconds * rate)
+    plain, late = (point(last(registry, Clip.from_samples(x, rate))) for x in (samples, np.r_[hiss, samples]))
+    assert np.linalg.norm(late - plain) < 0.1
+
+
+def test_the_band_hardly_moves_in_other_files(registry, band, tmp_path):
+    clip = Clip.from_samples(*band)
     for name, changed in changes(clip, tmp_path).items():
         assert np.linalg.norm(point(last(registry, changed)) - point(last(registry, clip))) < 0.1, name
 
@@ -71,7 +91,11 @@ def test_excerpts_are_spread_over_the_clip():
 
 @pytest.mark.parametrize(
     ("samples", "cause"),
-    [(np.zeros(32000), "silent"), (np.ones(99), "too short"), (np.r_[np.zeros(32000), np.sin(np.arange(99))], "short")],
+    [
+        (np.zeros(32000), "silent"),
+        (np.ones(99), "too short"),
+        (np.r_[np.zeros(32000), np.sin(np.arange(9600))], "1 s of sound"),
+    ],
 )
 def test_a_bad_clip_is_named_every_time(registry, samples, cause):
     for _ in range(2):

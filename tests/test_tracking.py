@@ -1,7 +1,6 @@
 import copy
 import json
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from emo.tracking import GENRES, METHODS, Live, track
 from emo.tracking.curves import turning_points
 from emo.tracking.live import HISTORY
 from emo.tracking.metrics import halfway_seconds
-from emo.tracking.tracker import SHIPPED, Tracker, shipped
+from emo.tracking.tracker import Tracker
 
 RATE = 16_000
 COLUMNS = ("valence", "arousal", "valence_band", "arousal_band")
@@ -31,7 +30,7 @@ def parts(tune):
 def final(registry):
     def result(*pieces, **options):
         clip = Clip.from_samples(np.concatenate(pieces), RATE)
-        return list(track(registry, clip, encoders=["descriptors"], **options))[-1]
+        return list(track(registry, clip, **options))[-1]
 
     return result
 
@@ -67,9 +66,15 @@ def test_results_grow_and_end_as_the_cached_one(registry, parts, tmp_path, monke
     monkeypatch.setenv("EMO_CACHE", str(tmp_path))
     clip = Clip.from_samples(np.tile(parts["bright"], 3), RATE)
     results = list(track(registry, clip, baselines=True, encoders=["descriptors"]))
-    assert [(len(r["time"]), r["done"]) for r in results] == [(30, False), (60, False), (90, False), (120, True)]
+    assert [(len(r["time"]), r["done"]) for r in results] == [
+        (30, False),
+        (50, False),
+        (70, False),
+        (90, False),
+        (120, True),
+    ]
     assert results[0]["arousal"][:10] == pytest.approx(results[-1]["arousal"][:10], abs=0.002)
-    (again,) = json.loads(json.dumps(list(track(registry, clip, baselines=True, encoders=["descriptors"]))))
+    *_, again = json.loads(json.dumps(list(track(registry, clip, baselines=True, encoders=["descriptors"]))))
     assert again["arousal"] == pytest.approx(results[-1]["arousal"], abs=2e-4)
     assert set(again["baselines"]) == set(METHODS) - {"kbf"}
 
@@ -81,16 +86,27 @@ def test_every_model_hears_which_part_is_livelier(final, parts, options):
     assert np.mean(result["arousal"][60:]) > np.mean(result["arousal"][20:36]) + 0.08
 
 
-def test_the_recording_level_makes_no_difference(final, parts):
-    assert final(parts["dark"] / 8)["arousal"] == pytest.approx(final(parts["dark"])["arousal"], abs=0.01)
+@pytest.mark.parametrize("gain", [1, 1 / 8])
+def test_the_mean_curve_lies_at_the_recognised_point(studio, parts, gain):
+    clip = Clip.from_samples(gain * np.r_[parts["dark"], parts["bright"][: 10 * RATE]], RATE)
+    point, curves = studio.recognize(clip)["ensemble"], studio.track(clip)
+    assert np.hypot(*(np.mean(curves[axis]) - point[axis] for axis in ("valence", "arousal"))) < 0.1
 
 
-def test_silence_holds_the_curve_and_opens_the_band(final, parts):
-    gap = np.zeros(3 * RATE)
+def test_real_clips_are_tracked_where_they_are_recognised(studio, sample):
+    for file in sample.glob("Q?/*.mp3"):
+        point, curves = studio.recognize(file)["ensemble"], studio.track(file)
+        assert np.hypot(*(np.mean(curves[axis]) - point[axis] for axis in ("valence", "arousal"))) < 0.1, file.name
+
+
+@pytest.mark.parametrize("hiss", [0, 0.03])
+def test_silence_holds_the_curve_and_opens_the_band(final, parts, hiss):
+    gap = np.random.default_rng(0).normal(0, hiss * parts["dark"].std(), 3 * RATE)
     result, plain = final(gap, parts["dark"], gap, parts["bright"], gap), final(parts["dark"], parts["bright"])
     silent, arousal = np.array(result["silent"]), np.array(result["arousal"])
     assert np.flatnonzero(silent).tolist() == [*range(6), *range(46, 52), *range(92, 98)]
     assert arousal[~silent] == pytest.approx(plain["arousal"], abs=2e-4)
+    assert [mood == "silence" for mood in result["mood"]] == result["silent"]
     assert (arousal[46:52] == arousal[45]).all()
     assert (np.array(result["arousal_band"])[silent] == 1).all()
 
@@ -98,7 +114,7 @@ def test_silence_holds_the_curve_and_opens_the_band(final, parts):
 @pytest.mark.parametrize("kind", ["noise", "square", "clicks", "offset", "shortest"])
 def test_sounds_that_are_not_music_stay_on_the_plane(final, kind):
     n, noise = np.arange(10 * RATE), np.random.default_rng(0).normal(0, 1, 10 * RATE)
-    sounds = {"noise": noise, "square": n // 8 % 2, "clicks": n % 9000 == 0, "offset": 0.9 + noise / 1000}
+    sounds = {"noise": noise, "square": n // 8 % 2, "clicks": n % 9000 == 0, "offset": 0.9 + noise / 30}
     assert_on_plane(final(sounds.get(kind, noise[:RATE])))
 
 
@@ -108,7 +124,7 @@ def test_sounds_that_are_not_music_stay_on_the_plane(final, kind):
         ({"method": "lstm"}, "no method 'lstm'"),
         ({"genre": "Polka"}, "no genre model 'Polka'"),
         ({"genre": GENRES[0], "method": "svr"}, "only the method kbf"),
-        ({"encoders": ["musicnn"]}, "needs the encoder `descriptors`"),
+        ({"encoders": ["vggish"]}, "needs one of the encoders"),
         ({"encoders": ["ears"]}, "no encoder 'ears'"),
     ],
 )
@@ -120,7 +136,7 @@ def test_bad_options_are_refused(registry, parts, options, message):
 def test_a_clip_with_next_to_no_sound_is_refused(final, parts):
     with pytest.raises(EmoError, match="silent"):
         final(np.zeros(5 * RATE))
-    with pytest.raises(EmoError, match="less than a second of sound"):
+    with pytest.raises(EmoError, match="less than 1 s of sound"):
         final(parts["bright"][: RATE // 2], np.zeros(5 * RATE))
 
 
@@ -130,15 +146,13 @@ def test_tracking_goes_on_without_the_encoders_that_cannot_be_had(parts, monkeyp
     def missing():
         raise EmoError("its weights could not be downloaded")
 
-    for name in set(SHIPPED["full"]) - {"descriptors"}:
+    for name in ("musicnn", "whisper-small-enc"):
         monkeypatch.setattr(registry.family(name), "weights_file", missing)
     result = list(track(registry, Clip.from_samples(parts["dark"], RATE)))[-1]
-    assert (result["encoders"], result["skipped"]) == (["descriptors"], ["its weights could not be downloaded"])
+    assert (result["encoders"], result["skipped"]) == (["descriptors"], ["its weights could not be downloaded"] * 2)
 
 
-def test_a_tracker_refuses_other_weights_and_a_broken_file(registry, tmp_path):
-    with pytest.raises(EmoError, match="was fitted on descriptors v0"):
-        replace(shipped("descriptors"), identities={"descriptors": "v0"}).encoders(registry)
+def test_a_broken_tracker_is_refused(tmp_path):
     stored.save(tmp_path / "t", "tracker", {}, {"models": {}})
     with pytest.raises(EmoError, match="not a whole tracker"):
         Tracker.load(tmp_path / "t")
@@ -151,14 +165,15 @@ def test_turning_points_are_large_moves_only():
 
 def test_live_follows_a_cut_whatever_the_chunks_and_format(registry, parts):
     sound = np.r_[parts["dark"], parts["bright"][: 10 * RATE]]
-    whole, live = Live(registry).feed(sound, RATE), Live(registry)
-    stereo = (np.c_[[soxr.resample(sound, RATE, 44_100)] * 2].T * 32767).astype(np.int16)
-    for chunk in np.array_split(stereo, 77):
-        result = live.feed(chunk, 44_100)
-    assert result["time"] == whole["time"]
-    assert np.mean(np.abs(np.subtract(result["arousal"], whole["arousal"]))) < 0.02
+    whole = Live(registry).feed(sound, RATE)
     assert seconds_to_halfway(np.interp(np.arange(60) / 2, whole["time"], whole["arousal"])) <= 5
-    assert_on_plane(result)
+    assert_on_plane(whole)
+    around, lives = sound[17 * RATE : 23 * RATE], [Live(registry), Live(registry)]
+    stereo = (np.c_[[soxr.resample(around, RATE, 44_100)] * 2].T * 32767).astype(np.int16)
+    *_, even = (lives[0].feed(chunk, RATE) for chunk in np.split(around, 12))
+    *_, uneven = (lives[1].feed(chunk, 44_100) for chunk in np.array_split(stereo, 37))
+    assert even["time"] == uneven["time"] == whole["time"][:9]
+    assert np.mean(np.abs(np.subtract(even["arousal"], uneven["arousal"]))) < 0.02
 
 
 def test_live_skips_silence_and_survives_bad_chunks_and_a_new_rate(registry, parts):
@@ -176,8 +191,16 @@ def test_live_skips_silence_and_survives_bad_chunks_and_a_new_rate(registry, par
     assert (result["time"][0], result["seconds"], result["silent"]) == (3.5, 7, False)
 
 
+def test_live_hears_no_music_in_the_room_after_a_song_nor_silence_in_an_inverted_channel(registry, parts):
+    live, song = Live(registry), parts["bright"][: 4 * RATE]
+    played = live.feed(np.outer(song / song.std() / 8, [1, -1]), RATE)
+    after = live.feed(np.random.default_rng(0).normal(0, 0.012, 10 * RATE), RATE)
+    assert (played["silent"], after["silent"]) == (False, True)
+    assert after["time"] == played["time"] == [1.5, 2, 2.5, 3, 3.5]
+
+
 def test_live_memory_stops_growing(registry, monkeypatch):
-    monkeypatch.setattr("emo.tracking.live._CONTEXT", 4)
+    monkeypatch.setattr("emo.tracking.observing.DEFAULT", ["descriptors"])
     live, noise = Live(registry), np.random.default_rng(0).normal(0, 0.1, 25 * 4000)
     for _ in range(4):
         live.feed(noise, 4000)

@@ -1,19 +1,18 @@
 import numpy as np
 import pytest
 from scipy.stats import pearsonr
-from sklearn.linear_model import Ridge as SklearnRidge
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from sklearn.svm import SVR
 
-from emo.tracking.baselines import Kalman, Smoothed, SupportVectors, running_mean
-from emo.tracking.kbf import PAPER, KernelBayes
+from emo.tracking.baselines import Kalman, SupportVectors
+from emo.tracking.kbf import KernelBayes
 from emo.tracking.kernels import KERNELS
-from emo.tracking.method import flat, triples
+from emo.tracking.method import triples
 from emo.tracking.metrics import halfway_seconds, song_scores
 from emo.tracking.model import CLASSES, COVERAGE, Model
-from emo.tracking.projection import Ridge
-from emo.tracking.search import cut_seconds, simplex
-from emo.tracking.tracker import shipped
+from emo.tracking.search import simplex
+from emo.tracking.suites import Passage, crossfades, suites
+from emo.tracking.tracker import installed
 
 KEEP, MOVE, ERROR = 0.9, 0.1, 0.2
 
@@ -47,7 +46,7 @@ def test_low_rank_filter_equals_the_dense_equations(kernel):
     previous, states, observed = triples(seen, ratings)
     n, lam, beta = len(states), 0.01, 0.001
     model = KernelBayes.fit(
-        seen, ratings, kernel=kernel, width=1, state_width=1, lam=lam, beta=beta, rank=n, state_rank=n, **PAPER
+        seen, ratings, kernel=kernel, width=1, state_width=1, lam=lam, beta=beta, rank=n, state_rank=n
     )
 
     def g(a, b):
@@ -68,7 +67,7 @@ def test_low_rank_filter_equals_the_dense_equations(kernel):
 
 
 def test_filter_matches_kalman_on_linear_gaussian_data():
-    model = KernelBayes.fit(*linear_gaussian(400, 50), width=1.2, lam=1e-3, beta=1e-4, rank=24, state_rank=24, **PAPER)
+    model = KernelBayes.fit(*linear_gaussian(400, 50), width=1.2, lam=1e-3, beta=1e-4, rank=24, state_rank=24)
     seen, states = linear_gaussian(30, 60, seed=1)
     best, run = true_kalman(seen)[0], model.run(seen)
     assert rms(run.mean - best) < 0.04
@@ -89,34 +88,6 @@ def test_svr_equals_scikit_learn():
     np.testing.assert_allclose(SupportVectors.fit(seen, ratings).run(seen).mean[0, :, 1], theirs, atol=2e-3)
 
 
-def test_projection_equals_scikit_learn_and_holds_parts_out():
-    rng = np.random.default_rng(0)
-    features, parts = rng.normal(size=(40, 40, 5)).astype(np.float32), np.arange(40) % 4
-    ratings = features[..., :2] + rng.normal(size=(40, 40, 2))
-    ridge = Ridge(features, ratings, parts)
-    x, y = flat(running_mean(ridge.blank.features(features), 4)[0][:, ::4]), flat(ratings[:, ::4])
-    theirs = SklearnRidge(0.1 * len(x)).fit(x, y).coef_.T
-    np.testing.assert_allclose(ridge.fit("linear", 0.1, 1).slopes, theirs, atol=1e-4)
-    ratings[parts == 0] *= -1
-    before, after = ridge.held_out("kernel", 0.1, 3), Ridge(features, ratings, parts).held_out("kernel", 0.1, 3)
-    np.testing.assert_allclose(before[parts == 0], after[parts == 0])
-    assert not np.allclose(before[parts == 1], after[parts == 1])
-
-
-def test_an_anchored_projection_follows_a_feature_that_says_nothing_between_songs():
-    rng = np.random.default_rng(0)
-    level, moves = rng.normal(0, 0.3, (200, 1, 2)), rng.normal(0, 0.02, (200, 60, 2)).cumsum(1)
-    mastering = rng.normal(0, 0.2, level.shape)
-    features = np.dstack([level + rng.normal(0, 0.3, moves.shape), level + mastering + moves]).astype(np.float32)
-    ridge, ratings = Ridge(features, level + moves, np.arange(200) % 4), level + moves
-    plain, anchored = (
-        song_scores(ratings, running_mean(ridge.held_out("linear", 0.01, 1, anchor), 2)[0]).mean((0, 2))
-        for anchor in (False, True)
-    )
-    assert anchored[0] > plain[0] + 0.05
-    assert anchored[1] < plain[1] * 1.1
-
-
 def test_no_transition_spans_two_songs_or_an_unrated_step():
     ratings = np.arange(3.0)[:, None, None] * np.ones((3, 6, 2))
     ratings[:, :2] = np.nan
@@ -135,29 +106,30 @@ def test_methods_are_causal_and_their_bands_hold(name):
 
 
 def test_backward_pass_lowers_the_error():
-    model = Model.fit("kbf", *linear_gaussian(150, 60, keep=0.99, move=0.035), {"memory": 6})
+    model = Model.fit("kbf", *linear_gaussian(150, 60, keep=0.99, move=0.035), {})
     seen, states = linear_gaussian(50, 60, 1, keep=0.99, move=0.035)
     assert rms(model(seen, smooth=True)[0] - states) < 0.93 * rms(model(seen, smooth=False)[0] - states)
 
 
-def test_filter_follows_cuts_faster_than_a_smoother_with_its_memory():
-    seen, ratings = linear_gaussian(200, 50, keep=0.9995, move=0.01)
-    assert np.median(cut_seconds(KernelBayes.fit(seen, ratings, memory=30), seen, ratings)) <= 3
-    assert np.median(cut_seconds(Smoothed.fit(seen, ratings, seconds=15), seen, ratings)) > 6
+def test_shares_rise_through_a_fade_and_jump_at_a_cut():
+    shares = crossfades(np.array([3, 7]), np.array([4, 0]), 9)
+    np.testing.assert_allclose(shares[1], [0, 0.125, 0.375, 0.625, 0.875, 1, 1, 0, 0])
+    np.testing.assert_allclose(shares.sum(0), 1)
 
 
-def test_a_short_break_is_forgotten_but_a_lasting_change_is_not():
-    model = KernelBayes.fit(*linear_gaussian(200, 50, keep=0.9995, move=0.01))
-    seen = np.full((2, 80, 2), [0, -0.3])
-    seen[0, 60:63, 1] = seen[1, 60:, 1] = 0.3
-    broken, changed = model.run(seen).mean[:, -8:, 1]
-    assert broken == pytest.approx(-0.3, abs=0.07)
-    assert changed == pytest.approx(0.3, abs=0.07)
+def test_a_filter_that_learnt_from_suites_follows_a_cut_and_still_averages_out_noise():
+    rng = np.random.default_rng(0)
+    ratings = rng.uniform(-0.6, 0.6, (300, 1, 2)) + rng.normal(0, 0.002, (300, 60, 2))
+    observations = ratings + rng.normal(0, ERROR, ratings.shape)
+    model = KernelBayes.fit(*suites([*map(Passage, observations, ratings)], np.ones(300), 100, 0), lam=1e-5)
+    cut = np.repeat([[[-0.4, -0.4], [0.4, 0.4]]], 40, axis=1)
+    assert halfway_seconds(model.run(cut).mean[0].T, 40, cut[0, 0], cut[0, -1]).max() <= 4
+    assert rms((model.run(observations[:30]).mean - ratings[:30])[:, 20:]) < ERROR / 2**0.5  # the mean of two steps
 
 
 @pytest.mark.parametrize("name", ["kbf", "kbf/Classical"])
 def test_an_hour_of_wild_observations_stays_on_the_plane_and_is_then_forgotten(name):
-    model, rng = shipped("descriptors").models[name], np.random.default_rng(0)
+    model, rng = installed().models[name], np.random.default_rng(0)
     wild = np.stack([rng.standard_cauchy((7200, 2)), np.repeat(rng.normal(0, 2, (72, 2)), 100, 0), np.zeros((7200, 2))])
     wild[:, -900:] = 0.1
     run = model.method.run(wild)

@@ -38,6 +38,11 @@ class Song:
     point: np.ndarray  # (2,)
     path_2hz: np.ndarray  # (61, 2), from FIRST_RATING on
 
+    @property
+    def ratings(self) -> np.ndarray:
+        """`path_2hz` from the clip's start, with NaN before the first rating."""
+        return np.vstack([np.full((round(2 * FIRST_RATING), 2), np.nan), self.path_2hz])
+
 
 def load(progress: Progress = quiet) -> list[Song]:
     folder = SOURCE.folder(progress)

@@ -84,7 +84,7 @@ class Descriptors(TimedEncoder):
     name = "descriptors"
     licence = "MIT"
     cost = 0.001
-    cpu_batch = 60
+    cpu_batch = 15
     proof = "no weights; known signals"
 
     def __init__(self, device: torch.device) -> None:

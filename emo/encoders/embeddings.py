@@ -29,17 +29,17 @@ def rows(encoder: Encoder, clip: Clip, variants: Sequence[str], keep: Sequence[s
     return found
 
 
-def stream(encoder: Encoder, clip: Clip) -> Iterator[np.ndarray]:
-    """The rows of the main variant, in blocks as they are ready."""
-    name = encoder.name
-    if found := _cached("rows", encoder, clip, [name]):
-        yield found[name]
+def stream(encoder: Encoder, clip: Clip, variant: str) -> Iterator[np.ndarray]:
+    """The rows of one variant, in blocks as they are ready. Those of the main variant are cached with them."""
+    if found := _cached("rows", encoder, clip, [variant]):
+        yield found[variant]
         return
     blocks = []
-    for block in encoder.stream(encoder.samples(clip), [name]):
+    for block in encoder.stream(encoder.samples(clip), list({variant, encoder.name})):
         blocks.append(block)
-        yield block[name]
-    cache.put(_key("rows", encoder, name, clip), joined(blocks)[name])
+        yield block[variant]
+    for name, array in joined(blocks).items():
+        cache.put(_key("rows", encoder, name, clip), array)
 
 
 def summaries(encoder: Encoder, clip: Clip, variants: Sequence[str]) -> Rows:

@@ -46,6 +46,7 @@ def _read(path: Path) -> dict[str, torch.Tensor]:
 class Musicnn(TimedEncoder):
     name = "musicnn"  # the penultimate layer
     extra_variants = ("musicnn-pooled", "musicnn-tags")  # that layer's input, and the logits of the 50 tags
+    head_variant = "musicnn-pooled"
     licence = "ISC"
     cost = 0.01
     weights = WheelFile(

@@ -39,7 +39,7 @@ def _read(paths: Sequence[Path], band: bool, progress: Progress) -> Iterator[tup
     """The index and tidy notes of each public file that can be used."""
     for index, path in enumerate(paths):
         progress(index / len(paths), "Reading MIDI")
-        key = f"notes/2/{band}/{path}/{path.stat().st_mtime_ns}"
+        key = f"notes/3/{band}/{path}/{path.stat().st_mtime_ns}"
         if (notes := cache.get(key)) is None:
             try:
                 notes = tidy(read_midi(path), band)

@@ -1,25 +1,26 @@
-"""The labelled clips that heads learn from: four public data sets on one plane, or a user's own."""
+"""The labelled clips that heads learn from: six public data sets on one plane, or a user's own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from emo import synth
+from emo import affect, synth
 from emo.audio import Clip
-from emo.datasets import emomusic, emopia, mirex, vgmidi
-from emo.encoders.base import Encoder, Rows
+from emo.datasets import deam, emomusic, emopia, four_quadrants, mirex, vgmidi
+from emo.encoders.base import Encoder
+from emo.encoders.timed import WINDOW_STEPS
 from emo.errors import EmoError
 from emo.progress import Progress
 from emo.recognition import augmentation, hearing
-from emo.recognition.labels import SOURCES, Example, Labels
+from emo.recognition.hearing import Heard
+from emo.recognition.labels import COMMERCIAL, Example, Labels, source_index
 from emo.tables import Row, read_table
 
 FEWEST_OWN, MOST_OWN = 20, 5000
 _FAULTS_SHOWN = 20
-BRIEF_SECONDS, THINNING = 5, 4
+BRIEF_SECONDS = 5
 
 # Model-labelled: where each mood word of the MIREX-like set lies on the plane. The keys are spelt as in its files.
 WORDS = {
@@ -37,31 +38,45 @@ def labels_of(examples: Sequence[Example]) -> Labels:
     return Labels(
         np.array([example.point for example in examples], np.float32),
         np.array([example.cluster for example in examples], np.int8),
-        np.array([SOURCES.index(example.source) for example in examples], np.int8),
-        np.unique([example.group for example in examples], return_inverse=True)[1].astype(np.int16),
+        np.array([source_index(example.source) for example in examples], np.int8),
+        np.unique([example.group.casefold() for example in examples], return_inverse=True)[1].astype(np.int16),
         np.array([example.test for example in examples]),
     )
 
 
+def _emomusic(song: emomusic.Song) -> Example:
+    clip, test = partial(Clip.from_file, song.path), song.split == "test"
+    return Example(clip, "emomusic", song.artist, song.point, test=test, genre=song.genre, ratings=song.ratings)
+
+
 def recordings(progress: Progress) -> list[Example]:
     """Emomusic and the MIREX-like set."""
-    rated = [
-        Example(partial(Clip.from_file, song.path), "emomusic", song.artist, song.point, test=song.split == "test")
-        for song in emomusic.load(progress)
-    ]
+    rated = [_emomusic(song) for song in emomusic.load(progress)]
     return rated + [
         Example(partial(Clip.from_file, s.path), "mirex", s.artist, np.array(WORDS[s.category.lower()]), s.cluster)
         for s in mirex.load(progress)
     ]
 
 
+def further_recordings(progress: Progress) -> list[Example]:
+    """DEAM's songs that Emomusic lacks, and the four quadrants."""
+    rated = [Example(song.clip, "deam", song.artist, song.point) for song in deam.recordings(progress)]
+    return rated + [
+        Example(partial(Clip.from_file, song.path), "four_quadrants", song.artist, affect.CENTRES[song.quadrant])
+        for song in four_quadrants.load(progress)
+    ]
+
+
 def public(progress: Progress) -> list[Example]:
     synth.soundfont()  # a missing one ends the job now, not after the recordings are embedded
+    pieces = emopia.load(progress)
     return [
         *recordings(progress),
-        *augmentation.piano(emopia.load(progress)),
-        *augmentation.orchestra(vgmidi.load(progress)),
+        *further_recordings(progress),
+        *augmentation.piano(pieces),
+        *augmentation.game_scores(vgmidi.load(progress)),
         *augmentation.clashes(emomusic.load(progress)),
+        *augmentation.other_modes(pieces),
     ]
 
 
@@ -97,7 +112,7 @@ def _own_example(row: Row, folder: Path) -> Example:
     path = folder / row["file"].replace("\\", "/")
     try:
         clip = Clip.from_file(path, row["file"])
-        hearing.audible(clip)
+        clip.audible()
     except (EmoError, OSError) as error:
         raise EmoError(f"{row.where}: {error}") from error
     return Example(partial(Clip.from_file, path), "own", clip.digest, point)
@@ -105,20 +120,25 @@ def _own_example(row: Row, folder: Path) -> Example:
 
 def affordable(encoder: Encoder, labels: Labels) -> np.ndarray:
     """An encoder too slow to hear more than a moment of a clip gets every rated clip, but only some of the others."""
-    brief = encoder.listens is not None and encoder.listens < BRIEF_SECONDS
-    return labels.rated | (np.arange(len(labels.rated)) % (THINNING if brief else 1) == 0)
+    if encoder.listens is None or encoder.listens >= BRIEF_SECONDS:
+        return np.ones_like(labels.rated)
+    strides = np.where(labels.kind == COMMERCIAL, 4, 17)  # odd, since a piano clip alternates with its arrangement
+    return labels.rated | (np.arange(len(strides)) % strides == 0)
 
 
-def levels(examples: Iterable[Example]) -> np.ndarray:
-    return np.array([hearing.level(hearing.audible(example.clip())) for example in examples])
+def _thinned(heard: Heard) -> Heard:
+    """Windows that overlap by half: those between them would add little but time and memory."""
+    hop = WINDOW_STEPS // 2
+    return Heard(*(array[min(hop, len(array) - 1) :: hop].copy() for array in heard))
 
 
-def embed(encoder: Encoder, variants: Sequence[str], examples: Sequence[Example], progress: Progress) -> Rows:
-    """(affordable examples, features) for each variant."""
-    examples, found = list(compress(examples, affordable(encoder, labels_of(examples)))), []
-    for n, example in enumerate(examples):
-        progress(n / len(examples), f"clip {n + 1} of {len(examples)}")
-        clip = hearing.audible(example.clip())
-        hearing.level(clip)  # cached now, while the clip is decoded
-        found.append(hearing.features(encoder, clip, variants))
-    return {name: np.stack([each[name] for each in found]) for name in variants}
+def embed(
+    encoder: Encoder, variants: Sequence[str], clips: Sequence[Callable[[], Clip]], progress: Progress
+) -> dict[str, list[Heard]]:
+    """For each variant, the windows of each clip."""
+    found: dict[str, list[Heard]] = {name: [] for name in variants}
+    for n, clip in enumerate(clips):
+        progress(n / len(clips), f"clip {n + 1} of {len(clips)}")
+        for name, heard in hearing.hear(encoder, clip(), variants).items():
+            found[name].append(_thinned(heard))
+    return found

@@ -1,24 +1,42 @@
 """From an encoder's name to an installed head."""
 
+from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from emo.encoders.base import Rows
+from emo.encoders.base import Encoder
 from emo.encoders.registry import Registry
+from emo.encoders.timed import TimedEncoder
 from emo.errors import EmoError
 from emo.paths import home_dir
 from emo.progress import Progress, part, quiet
-from emo.recognition import corpus, regression
-from emo.recognition.ensemble import Panel
+from emo.recognition import augmentation, corpus, hearing, regression
+from emo.recognition.ensemble import Stack
 from emo.recognition.head import Head, file_name
-from emo.recognition.labels import Labels
+from emo.recognition.labels import Example
+from emo.recognition.regression import Design
 
 
-def _best(features: Rows, labels: Labels) -> str:
-    return min(features, key=lambda variant: regression.linear_error(features[variant], labels))
+def _candidates(encoder: Encoder, name: str) -> list[str]:
+    """The variants that a head may read. A timed encoder's rows are kept whole, so only one is embedded."""
+    if isinstance(encoder, TimedEncoder):
+        return [encoder.head_variant or name if name == encoder.name else name]
+    return [variant for variant in encoder.variants if f"{variant}-".startswith(f"{name}-")]
+
+
+def design(encoder: Encoder, name: str, examples: Sequence[Example], progress: Progress) -> tuple[str, Design]:
+    """The variant that validates best, and the examples as it hears them."""
+    labels, clips = corpus.labels_of(examples), [example.clip for example in examples]
+    heard = corpus.embed(encoder, _candidates(encoder, name), clips, part(progress, 0, 0.9, name))
+    variant = min(heard, key=lambda each: regression.linear_error(heard[each], labels))
+    if not np.ptp([clip.features.mean(0) for clip in heard[variant]], axis=0).any():
+        raise EmoError(f"{name}: hears no difference between the clips, so there is nothing to learn")
+    copies = augmentation.degraded(examples) if hearing.slides(encoder) else {}
+    degraded = corpus.embed(encoder, [variant], list(copies.values()), part(progress, 0.9, 0.1, f"{name}, degraded"))
+    return variant, Design.of(heard[variant], dict(zip(copies, degraded[variant], strict=True)), labels)
 
 
 def fit(
@@ -39,17 +57,14 @@ def fit(
     reading = part(progress, 0, 0.1, "Data")
     examples = corpus.public(reading) if labels is None else corpus.own(Path(labels), reading)
     truth = corpus.labels_of(examples)
-    variants = [name for name in encoder.variants if f"{name}-".startswith(f"{encoder_name}-")]
-    features = corpus.embed(encoder, variants, examples, part(progress, 0.1, 0.85, encoder_name))
-    progress(0.95, f"{encoder_name}: fitting")
     heard = corpus.affordable(encoder, truth)
-    variant = _best(features, truth[heard])
-    if not np.ptp(features[variant], axis=0).any():
-        raise EmoError(f"{encoder_name}: hears no difference between the clips, so there is nothing to learn")
-    levels = corpus.levels(compress(examples, heard))
-    regressor, unseen = regression.fit(features[variant], levels, truth, heard)
-    head = Head(encoder_name, variant, identity, regressor, truth, unseen)
-    accuracy = Panel([head]).accuracy
+    variant, sound = design(encoder, encoder_name, list(compress(examples, heard)), part(progress, 0.1, 0.8, "Hearing"))
+    progress(0.9, f"{encoder_name}: fitting")
+    fitted = regression.fit(sound, truth[heard])
+    answers = np.full((len(heard), fitted.out_of_fold.shape[1]), np.nan, np.float16)
+    answers[heard] = fitted.out_of_fold
+    head = Head(encoder_name, variant, identity, fitted.regressors[-1], truth, answers)
+    accuracy = Stack([head]).accuracy
     head.save(path, accuracy)
     progress(1, f"{encoder_name}: done")
     return {

@@ -11,7 +11,7 @@ import numpy as np
 from emo import stored
 from emo.encoders.base import Encoder
 from emo.errors import EmoError
-from emo.paths import checkpoint
+from emo.paths import CHECKPOINTS, checkpoint
 from emo.recognition.labels import Labels
 
 CLIPPED = 5.0  # deviations; a feature that is further out, in music unlike any in training, counts as this far
@@ -24,7 +24,7 @@ def lift(levels: np.ndarray) -> np.ndarray:
     return AROUSAL_PER_DB * (levels.clip(QUIETEST_DB, 0) - USUAL_DB)
 
 
-def nearness(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def rbf_kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The Gaussian kernel between two sets of rows."""
     a, b = a.astype(np.float32), b.astype(np.float32)
     return np.exp(2 * a @ b.T - (a * a).sum(1)[:, None] - (b * b).sum(1))
@@ -37,15 +37,15 @@ class Regressor:
     mean: np.ndarray  # (features,)
     scale: np.ndarray  # (features,)
     basis: np.ndarray  # (features, components), divided by the kernel's width
-    anchors: np.ndarray  # (training clips, components)
+    anchors: np.ndarray  # (anchors, components)
     linear: np.ndarray  # (features, outputs)
-    dual: np.ndarray  # (training clips, outputs)
+    dual: np.ndarray  # (anchors, outputs)
     bias: np.ndarray  # (outputs,)
 
     def __call__(self, features: np.ndarray, levels: np.ndarray) -> np.ndarray:
-        """(clips, outputs): valence and arousal, then the clusters' scores if it learnt them."""
+        """(windows, outputs): valence and arousal, then the clusters' scores if it learnt them."""
         x = ((features - self.mean) / self.scale).clip(-CLIPPED, CLIPPED)
-        outputs = x @ self.linear + nearness(x @ self.basis, self.anchors) @ self.dual + self.bias
+        outputs = x @ self.linear + rbf_kernel(x @ self.basis, self.anchors) @ self.dual + self.bias
         outputs[:, 1] += lift(levels)
         return outputs
 
@@ -59,7 +59,7 @@ class Head:
     identity: str  # the encoder's version and weights
     regressor: Regressor
     labels: Labels
-    unseen: np.ndarray  # (clips, outputs): out of fold for training clips, its own for test clips, NaN if not heard
+    out_of_fold: np.ndarray  # (clips, outputs): for test clips its own answers, and NaN for clips that it did not hear
 
     def encoder(self, family: Encoder) -> Encoder:
         """That encoder as it was when this head was fitted."""
@@ -71,7 +71,7 @@ class Head:
         )
 
     def save(self, path: Path, accuracy: dict) -> None:
-        arrays = vars(self.regressor) | self.labels.arrays() | {"unseen": self.unseen}
+        arrays = vars(self.regressor) | self.labels.arrays() | {"unseen": self.out_of_fold}
         info = {"name": self.name, "variant": self.variant, "identity": self.identity, "accuracy": accuracy}
         stored.save(path, "head", arrays, info)
 
@@ -96,6 +96,10 @@ def has_head(name: str) -> bool:
 @lru_cache(32)
 def _read(path: Path, _modified: int) -> Head:
     return Head.read(path)
+
+
+def shipped(name: str) -> Head:
+    return _read(CHECKPOINTS / file_name(name), 0)
 
 
 def installed(name: str) -> Head:

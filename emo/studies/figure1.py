@@ -6,6 +6,7 @@ Emomusic is scored on its test split and the MIREX-like set in five folds by art
 import re
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from emo.affect import quadrant_index
-from emo.encoders.base import Encoder
+from emo.encoders.base import Encoder, Rows
 from emo.encoders.registry import Registry
 from emo.errors import EmoError
 from emo.progress import Progress, part, quiet
-from emo.recognition import corpus, scores
-from emo.recognition.labels import Labels
+from emo.recognition import corpus, hearing, scores
+from emo.recognition.labels import Example, Labels
 from emo.recognition.regression import folds
 from emo.studies.markdown import table
 
@@ -96,6 +97,14 @@ def _at_hand(registry: Registry, encoder: Encoder) -> bool:
     return encoder.name in registry.default or not encoder.weights or bool(encoder.weights.find(encoder.name))
 
 
+def _summaries(encoder: Encoder, examples: Sequence[Example], progress: Progress) -> Rows:
+    found = []
+    for n, example in enumerate(examples):
+        progress(n / len(examples), f"clip {n + 1} of {len(examples)}")
+        found.append(hearing.summaries(encoder, example.clip(), encoder.variants))
+    return {name: np.stack([each[name] for each in found]) for name in encoder.variants}
+
+
 def run(registry: Registry, progress: Progress = quiet, encoders: Sequence[str] | None = None) -> dict[str, Any]:
     """Every variant of the named encoders; by default, of the default set and all whose weights are on this machine."""
     names = encoders or [name for name, encoder in registry.families.items() if _at_hand(registry, encoder)]
@@ -106,17 +115,18 @@ def run(registry: Registry, progress: Progress = quiet, encoders: Sequence[str] 
     labels, variants = corpus.labels_of(examples), []
     for n, encoder in enumerate(chosen):
         told = part(progress, n / len(chosen), 1 / len(chosen), encoder.name)
+        heard = corpus.affordable(encoder, labels)
         try:
-            features = corpus.embed(encoder, encoder.variants, examples, part(told, 0, 0.8, "embedding"))
+            features = _summaries(encoder, list(compress(examples, heard)), part(told, 0, 0.8, "embedding"))
         except EmoError as error:
             not_measured[encoder.name] = str(error)
             continue
-        own = labels[corpus.affordable(encoder, labels)]
+        own = labels[heard]
         for i, name in enumerate(encoder.variants):
             told(0.8 + 0.2 * i / len(features), f"fitting on {name}")
             place = {"name": name, "family": encoder.name, "layer": _layer(name, encoder.name)}
-            heard = {"listens": encoder.listens, "mirex_clips": int(own.of("mirex").sum())}
-            variants.append(place | heard | measure(features[name], own))
+            extent = {"listens": encoder.listens, "mirex_clips": int(own.of("mirex").sum())}
+            variants.append(place | extent | measure(features[name], own))
     return {"models": list(MODELS), "metrics": METRICS, "variants": variants, "not_measured": not_measured}
 
 

@@ -1,140 +1,102 @@
-"""The default ensemble against its targets: the test split, folds by artist, other music, and changed files."""
+"""The default ensemble on music that it did not train on: test splits, folds by artist, generated and changed files."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 
-from emo.affect import MOODS, quadrant_index
-from emo.audio import Clip
-from emo.encoders.base import Rows
-from emo.encoders.registry import Registry
+from emo.affect import CENTRES, MOODS, quadrant_index
+from emo.encoders.registry import DEFAULT, Registry
 from emo.progress import Progress, part, quiet
-from emo.recognition import corpus, hearing, recognize, regression, scores
-from emo.recognition.ensemble import Panel
+from emo.recognition import corpus, fitting, regression, scores
+from emo.recognition.ensemble import Stack
 from emo.recognition.head import Head, installed
-from emo.recognition.labels import Labels
+from emo.recognition.labels import Example, Labels
+from emo.studies import changed_files
+from emo.studies.batch import at_points, made
 from emo.studies.markdown import table
+from emo.synth import notes_clip
 
-CLEAR = 0.2  # a mood word counts as a quadrant if it lies at least this far from both axes
-CHANGED_SECONDS = 15
-
-
-def _refitted(features: Rows, levels: np.ndarray, labels: Labels, hidden: np.ndarray) -> Panel:
-    """The whole recipe again without the hidden clips: heads, penalties, weights and region."""
-    labels = replace(labels, test=hidden)
-    fits = {name: regression.fit(x, levels, labels, np.ones(len(x), bool)) for name, x in features.items()}
-    return Panel([Head(name, name, "", regressor, labels, unseen) for name, (regressor, unseen) in fits.items()])
+SECONDS = 15  # of a generated piece, and of a changed file
+SOURCES = ("emomusic", "deam", "four_quadrants", "emopia", "arranged", "vgmidi")
 
 
-def _quadrants(truth: np.ndarray, points: np.ndarray) -> dict[str, Any]:
+def _on_plane(truth: np.ndarray, points: np.ndarray) -> dict[str, Any]:
     wanted, found = quadrant_index(truth), quadrant_index(points)
     r = [float(np.corrcoef(truth[:, axis], points[:, axis])[0, 1]) for axis in range(2)]
-    found_of_each = dict(zip(MOODS, scores.recalls(wanted, found), strict=True))
-    return {"clips": len(truth), **scores.hits(wanted, found), "valence_r": r[0], "arousal_r": r[1], **found_of_each}
+    recalls = dict(zip(MOODS, scores.recalls(wanted, found), strict=True))
+    return {"clips": len(truth), **scores.hits(wanted, found), "valence_r": r[0], "arousal_r": r[1], **recalls}
 
 
-def _unseen_music(labels: Labels, points: np.ndarray) -> dict[str, Any]:
-    rows = {
-        "emomusic": labels.rated,
-        "mirex": labels.of("mirex") & (np.abs(labels.point).min(1) >= CLEAR - 1e-6),
-        "emopia": labels.of("emopia") & labels.test,
-        "vgmidi": labels.of("vgmidi"),
-    }
-    return {name: _quadrants(labels.point[chosen], points[chosen]) for name, chosen in rows.items()}
-
-
-def _cross_validated(features: Rows, levels: np.ndarray, labels: Labels, progress: Progress) -> dict[str, Any]:
-    count = len(labels.point)
+def _cross_validated(registry: Registry, examples: Sequence[Example], progress: Progress) -> dict[str, Any]:
+    """With the test splits dealt into the folds too. Each fold's weights and region come from the other folds."""
+    examples = [replace(example, test=False) if example.source == "emomusic" else example for example in examples]
+    labels, heads = corpus.labels_of(examples), []
+    for n, name in enumerate(DEFAULT):
+        told = part(progress, n / len(DEFAULT), 1 / len(DEFAULT), "Folds")
+        variant, design = fitting.design(registry.family(name), name, examples, told)
+        fitted = regression.fit(design, labels)
+        heads.append(Head(name, variant, "", fitted.regressors[-1], labels, fitted.out_of_fold))
+    count = len(examples)
     points, clusters, covered = np.zeros((count, 2)), np.zeros(count, int), np.zeros(count, bool)
-    for n, (_, rows) in enumerate(regression.folds(labels.group)):
-        progress(0.5 + n / 20, f"Fold {n + 1}")
-        panel = _refitted(features, levels, labels, np.isin(np.arange(count), rows))
-        points[rows], covered[rows] = panel.points(panel.unseen)[rows], panel.covered()[rows]
-        clusters[rows] = np.asarray(panel.clusters(panel.unseen))[rows].argmax(1)
+    for fold in range(regression.FOLDS):
+        rows = fitted.fold == fold
+        stack = Stack([replace(head, labels=replace(labels, test=labels.test | rows)) for head in heads])
+        points[rows], covered[rows] = stack.points(stack.out_of_fold)[rows], stack.covered()[rows]
+        clusters[rows] = np.asarray(stack.clusters(stack.out_of_fold))[rows].argmax(1)
+    return _scored(labels[~labels.test], *(each[~labels.test] for each in (points, clusters, covered)))
+
+
+def _scored(labels: Labels, points: np.ndarray, clusters: np.ndarray, covered: np.ndarray) -> dict[str, Any]:
     known = labels.cluster >= 0
     return {
         **scores.r2(labels.point[labels.rated], points[labels.rated]),
         "coverage": float(covered[labels.rated].mean()),
         "cluster_f1": scores.macro_f1(labels.cluster[known], clusters[known]),
-        "quadrants": _unseen_music(labels, points),
+        "sources": {name: _on_plane(labels.point[labels.of(name)], points[labels.of(name)]) for name in SOURCES},
     }
 
 
-def changes(clip: Clip, folder: Path) -> dict[str, Clip]:
-    """The same music in other files. The stereo one pans a faint echo apart, which cancels in mono."""
-    samples, rate = clip.sound
-    silence, side = np.zeros(int(3.23 * rate), np.float32), np.roll(samples, rate // 50) / 4
-    mp3 = {"bitrate_mode": "CONSTANT", "compression_level": 0.77}  # 96 kbit/s
-    files: dict[str, tuple[np.ndarray, dict[str, Any]]] = {
-        "quieter.wav": (samples / 4, {}),
-        "96k.mp3": (samples, mp3),
-        "stereo.wav": (np.column_stack([samples + side, samples - side]), {"subtype": "FLOAT"}),
-        "padded.wav": (np.r_[silence, samples, silence], {"subtype": "FLOAT"}),
-    }
-    for name, (sound, options) in files.items():
-        soundfile.write(folder / name, sound, rate, **options)
-    return {name: Clip.from_file(folder / name) for name in files}
+def _generated(registry: Registry, count: int) -> dict[str, Any]:
+    """Whole pieces of the piano at (±0.6, ±0.6), with the default `wgt_q`."""
+    asked = np.repeat(1.2 * CENTRES, count, 0)
+    pieces = made("piano", at_points(asked, 0.5, SECONDS, 60_000))
+    heard = np.array([changed_files.point(registry, notes_clip(notes, "piece")) for notes in pieces])
+    return _on_plane(asked, heard) | {"distance": (heard * np.sign(asked)).mean(0).tolist()}
 
 
-def _moves(registry: Registry, names: Sequence[str], clips: Sequence[Clip]) -> dict[str, dict[str, float]]:
-    def point(clip: Clip) -> np.ndarray:
-        *_, result = recognize(registry, clip, names)
-        return np.array([result["ensemble"][axis] for axis in ("valence", "arousal")])
-
-    moves: dict[str, list[float]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for whole in clips:
-            clip = whole.changed(f"first-{CHANGED_SECONDS}", lambda samples, rate: samples[: CHANGED_SECONDS * rate])
-            for name, changed in changes(clip, Path(folder)).items():
-                moves.setdefault(name, []).append(float(np.linalg.norm(point(changed) - point(clip))))
-    return {name: {"mean": float(np.mean(found)), "most": max(found)} for name, found in moves.items()}
-
-
-def run(registry: Registry, progress: Progress = quiet, changed_clips: int = 8) -> dict[str, Any]:
-    names = registry.default
-    heads, examples = [installed(name) for name in names], corpus.public(progress)
-    labels = corpus.labels_of(examples)
-    features = {}
-    for n, head in enumerate(heads):
-        encoder = registry.family(head.name)
-        found = corpus.embed(
-            encoder, [head.variant], examples, part(progress, n / 2 / len(heads), 1 / 2 / len(heads), head.name)
-        )
-        features[head.name] = found[head.variant]
-    levels = corpus.levels(examples)
-    result: dict[str, Any] = {"encoders": names, "test": _refitted(features, levels, labels, labels.test).accuracy}
-    result["folds"] = _cross_validated(features, levels, labels, progress)
-    progress(0.75, "Fitting on Emomusic alone")
-    alone = _refitted(features, levels, labels, labels.test | ~labels.of("emomusic"))
-    result["emomusic_alone"] = _unseen_music(labels, alone.points(alone.unseen))
-    progress(0.8, "Changing files")
-    tested = [example for example in examples if example.test and example.source == "emomusic"]
-    clips = [hearing.audible(tested[i * len(tested) // changed_clips].clip()) for i in range(changed_clips)]
-    return result | {"moves": _moves(registry, names, clips)}
+def run(registry: Registry, progress: Progress = quiet, count: int = 40, changed_clips: int = 12) -> dict[str, Any]:
+    """`count` pieces are generated for each quadrant."""
+    examples = corpus.public(part(progress, 0, 0.05, "Data"))
+    result: dict[str, Any] = {"encoders": DEFAULT, "test": Stack([installed(name) for name in DEFAULT]).accuracy}
+    result["folds"] = _cross_validated(registry, examples, part(progress, 0.05, 0.75, "Refitting"))
+    progress(0.8, "Generated pieces")
+    result["generated"] = _generated(registry, count)
+    progress(0.9, "Changed files")
+    tested = [example for example in examples if example.test]
+    wholes = (tested[n * len(tested) // changed_clips].clip().audible() for n in range(changed_clips))
+    clips = [clip.changed(f"first-{SECONDS}", lambda samples, rate: samples[: SECONDS * rate]) for clip in wholes]
+    return result | {"moves": changed_files.moves(registry, clips)}
 
 
 def report(result: dict[str, Any]) -> str:
-    folds, targets = result["folds"], []
+    folds, lines = result["folds"], []
     for name, each in (("Emomusic's test split", result["test"]), ("Five folds by artist", folds)):
-        targets.append([f"{name}: R² of valence / arousal", f"{each['valence_r2']:.3f} / {each['arousal_r2']:.3f}"])
-        targets.append([f"{name}: clips in the 80% region", f"{each['coverage']:.1%}"])
-    targets.append(["MIREX-like macro F1, five folds by artist", f"{folds['cluster_f1']:.3f}"])
+        lines.append([f"{name}: R² of valence / arousal", f"{each['valence_r2']:.3f} / {each['arousal_r2']:.3f}"])
+        lines.append([f"{name}: clips in the 80% region", f"{each['coverage']:.1%}"])
+    lines.append(["MIREX-like macro F1, five folds by artist", f"{folds['cluster_f1']:.3f}"])
+    lines.append(["EMOPIA's test clips: quadrant", f"{result['test']['piano_accuracy']:.3f}"])
+    lines.append(["Generated: distance from each axis", "{:.2f} / {:.2f}".format(*result["generated"]["distance"])])
     for name, move in result["moves"].items():
-        targets.append([f"Move as {name}, mean / most", f"{move['mean']:.3f} / {move['most']:.3f}"])
-    found = [
-        [source, trained, *(each[source][key] for key in ("unweighted_accuracy", *MOODS, "valence_r", "arousal_r"))]
-        for source in folds["quadrants"]
-        for trained, each in (("Emomusic alone", result["emomusic_alone"]), ("everything", folds["quadrants"]))
-    ]
+        lines.append([f"Move as {name}, mean / most", f"{move['mean']:.3f} / {move['most']:.3f}"])
+    keys = ("clips", "weighted_accuracy", *MOODS, "valence_r", "arousal_r")
+    sources = folds["sources"] | {"generated": result["generated"]}
+    found = [[name, *(each[key] for key in keys)] for name, each in sources.items()]
     return "\n\n".join(
         [
             f"The ensemble of {', '.join(result['encoders'])}.",
-            table(["Measure", "Result"], targets),
-            table(["Clips", "Trained on", "Mean", *MOODS, "Valence r", "Arousal r"], found),
+            table(["Measure", "Result"], lines),
+            table(["Music", "Clips", "Quadrant", *MOODS, "Valence r", "Arousal r"], found),
         ]
     )

@@ -11,13 +11,11 @@ NAMES = {
     "linear": "Linear regression",
     "svr": "SVR",
     "kalman": "Kalman filter",
-    "deaf": "Control: a constant for each song",
 }
 
 
 def pair(valence: float, arousal: float) -> str:
-    """Arousal first, as MediaEval prints it."""
-    return f"{arousal:.3f} / {valence:.3f}"
+    return f"{valence:.3f} / {arousal:.3f}"
 
 
 def table(rows: Mapping[str, Mapping], paper: Mapping[str, Sequence[float]] | None = None) -> str:

@@ -34,12 +34,12 @@ class Linear(Method):
     offset: np.ndarray
 
     @classmethod
-    def fit(cls, seen: np.ndarray, ratings: np.ndarray, *, stride: int = 1) -> "Linear":
-        _, states, observed = triples(seen, ratings, stride)
+    def fit(cls, observations: np.ndarray, ratings: np.ndarray, *, stride: int = 1) -> "Linear":
+        _, states, observed = triples(observations, ratings, stride)
         return cls(*_regress(observed, states)[:2])
 
-    def run(self, seen: np.ndarray) -> Run:
-        return _pointwise(seen @ self.slopes + self.offset)
+    def run(self, observations: np.ndarray) -> Run:
+        return _pointwise(observations @ self.slopes + self.offset)
 
 
 @dataclass(frozen=True)
@@ -50,17 +50,19 @@ class Smoothed(Method):
     seconds: float
 
     @classmethod
-    def fit(cls, seen: np.ndarray, ratings: np.ndarray, *, seconds: float = 10.0, stride: int = 1) -> "Smoothed":
-        return cls(Linear.fit(running_mean(seen, seconds)[0], ratings, stride=stride), seconds)
+    def fit(
+        cls, observations: np.ndarray, ratings: np.ndarray, *, seconds: float = 10.0, stride: int = 1
+    ) -> "Smoothed":
+        return cls(Linear.fit(running_mean(observations, seconds)[0], ratings, stride=stride), seconds)
 
-    def run(self, seen: np.ndarray) -> Run:
-        mean, weight = running_mean(self.linear.run(seen).mean, self.seconds)
+    def run(self, observations: np.ndarray) -> Run:
+        mean, weight = running_mean(self.linear.run(observations).mean, self.seconds)
         return Run(mean, np.zeros_like(mean), np.broadcast_to(weight, mean.shape))
 
 
 @dataclass(frozen=True)
 class SupportVectors(Method):
-    """SVR with an RBF kernel, on a random sample of the frames."""
+    """SVR with an RBF kernel. On a sample of the frames, each costs as much as those that it stands for."""
 
     width: np.ndarray
     vectors: np.ndarray
@@ -70,19 +72,20 @@ class SupportVectors(Method):
     @classmethod
     def fit(
         cls,
-        seen: np.ndarray,
+        observations: np.ndarray,
         ratings: np.ndarray,
         *,
         width: float = 2.0,
         cost: float = 0.3,
         epsilon: float = 0.1,
-        frames: int = 1000,
+        frames: int | None = None,
         stride: int = 1,
     ) -> "SupportVectors":
-        _, states, observed = triples(seen, ratings, stride)
+        _, states, observed = triples(observations, ratings, stride)
         chosen = np.random.default_rng(0).permutation(len(states))[:frames]
         widths = scaled_width(observed, width)
         vectors = observed[chosen] / widths
+        cost *= stride * len(states) / len(chosen)
         kernel, duals, offset = gram("rbf", vectors, vectors), np.zeros((len(chosen), 2)), np.zeros(2)
         for axis in range(2):
             svr = SVR(kernel="precomputed", C=cost, epsilon=epsilon).fit(kernel, states[chosen, axis])
@@ -90,8 +93,8 @@ class SupportVectors(Method):
         used = duals.any(1)
         return cls(widths, vectors[used], duals[used], offset)
 
-    def run(self, seen: np.ndarray) -> Run:
-        means = [gram("rbf", song / self.width, self.vectors) @ self.duals for song in seen]
+    def run(self, observations: np.ndarray) -> Run:
+        means = [gram("rbf", song / self.width, self.vectors) @ self.duals for song in observations]
         return _pointwise(np.stack(means) + self.offset)
 
 
@@ -109,17 +112,17 @@ class Kalman(Method):
     covariance: np.ndarray
 
     @classmethod
-    def fit(cls, seen: np.ndarray, ratings: np.ndarray, *, stride: int = 1) -> "Kalman":
-        previous, states, observed = triples(seen, ratings, stride)
+    def fit(cls, observations: np.ndarray, ratings: np.ndarray, *, stride: int = 1) -> "Kalman":
+        previous, states, observed = triples(observations, ratings, stride)
         emission, offset, error = _regress(states, observed)
         evidence = np.linalg.solve(error + 1e-9 * np.eye(len(error)), emission.T)
         return cls(*_regress(previous, states), evidence, emission @ evidence, offset, states.mean(0), np.cov(states.T))
 
-    def run(self, seen: np.ndarray) -> Run:
-        told = (flat(seen) @ self.evidence - self.offset @ self.evidence).reshape(*seen.shape[:2], 2)
+    def run(self, observations: np.ndarray) -> Run:
+        told = (flat(observations) @ self.evidence - self.offset @ self.evidence).reshape(*observations.shape[:2], 2)
         means, variances = np.empty_like(told), np.empty_like(told)
         mean, covariance = self.mean, self.covariance
-        for t in range(seen.shape[1]):
+        for t in range(observations.shape[1]):
             mean = mean @ self.transition + self.drift
             predicted = self.transition.T @ covariance @ self.transition + self.noise
             covariance = np.linalg.inv(np.linalg.inv(predicted) + self.information)

@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 from scipy.signal import find_peaks
+from scipy.special import ndtri
 
 from emo import affect
 from emo.audio import Clip
 from emo.encoders.registry import Registry
+from emo.encoders.timed import STEP
 from emo.errors import EmoError
-from emo.tracking import listening
+from emo.recognition.windows import FRAMES_PER_STEP
 from emo.tracking.genres import GENRES
-from emo.tracking.method import STEP
-from emo.tracking.model import CLASSES, COVERAGE, OBSERVES, Model
-from emo.tracking.projection import observations
+from emo.tracking.model import CLASSES, COVERAGE, Model
 from emo.tracking.tracker import choose
 
 METHODS = tuple(CLASSES)
-TURN = 0.15  # the least move on the plane that is a turning point
+COLUMNS = ("valence", "arousal", "valence_band", "arousal_band")
+TURN = 0.25  # the least move on the plane that is a turning point
 _SIDE = 10  # steps compared on either side of one
 
 
@@ -37,13 +38,29 @@ def turning_points(points: np.ndarray, steps: np.ndarray) -> list[dict[str, Any]
     return turns
 
 
-def curves(model: Model, seen: np.ndarray, kept: np.ndarray, smooth: bool) -> dict[str, Any]:
-    """One model's curves over the steps of `kept`. A silent step repeats the point before it, with a band of 1."""
-    points, bands = (array[0] for array in model(seen, smooth))
-    source = np.maximum(np.cumsum(kept) - 1, 0)
-    columns = np.hstack([points[source], np.where(kept[:, None], bands[source], 1)]).round(4).T.tolist()
-    named = dict(zip(("valence", "arousal", "valence_band", "arousal_band"), columns, strict=True))
-    return named | {"turning_points": turning_points(points, np.flatnonzero(kept))}
+def moods(table: np.ndarray) -> list[str]:
+    """Each row of COLUMNS in words. Its error is the standard deviation that its band stands for."""
+    errors = table[:, 2:] / ndtri((1 + COVERAGE) / 2)
+    return [affect.mood(point, error) for point, error in zip(table[:, :2], errors, strict=True)]
+
+
+def _timeline(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each step of a clip: whether it is silent, and its step in the sound that is left without the silences.
+
+    A silent step gets that of the last sound before it.
+    """
+    sounding = (levels > 0)[: len(levels) // FRAMES_PER_STEP * FRAMES_PER_STEP]
+    silent = sounding.reshape(-1, FRAMES_PER_STEP).mean(1) < 0.5
+    heard = np.cumsum(sounding)[FRAMES_PER_STEP // 2 :: FRAMES_PER_STEP] // FRAMES_PER_STEP
+    return silent, np.maximum.accumulate(np.where(silent, 0, heard))
+
+
+def _curves(model: Model, observations: np.ndarray, silent: np.ndarray, heard: np.ndarray, smooth: bool) -> dict:
+    """One model's curves. A silent step repeats the point before it, with a band of 1."""
+    points, bands = (array[0, heard.clip(max=len(observations) - 1)] for array in model(observations[None], smooth))
+    bands[silent] = 1
+    named = dict(zip(COLUMNS, np.hstack([points, bands]).round(4).T.tolist(), strict=True))
+    return named | {"turning_points": turning_points(points[~silent], np.flatnonzero(~silent))}
 
 
 def track(
@@ -62,33 +79,20 @@ def track(
         raise EmoError(f"there is no genre model {genre!r:.40}; choose from {', '.join(GENRES)}")
     if genre and method != "kbf":
         raise EmoError(f"only the method kbf has genre models, not {method}")
-    sound, kept = listening.sounding(clip)
-    tracker, chosen, skipped = choose(registry, encoders)
-    model, steps = tracker.models[f"kbf/{genre}" if genre else method], np.flatnonzero(kept)
-    about: dict[str, Any] = {"method": method, "genre": genre, "smooth": smooth, "encoders": list(tracker.identities)}
-    about |= {"skipped": skipped, "coverage": COVERAGE, "seconds": len(kept) * STEP}
-    estimates: dict[str, list[np.ndarray]] = {kind: [] for kind in tracker.projections}
-    shown = count = 0
-    for block in listening.stream(chosen, sound):
-        for kind, projection in tracker.projections.items():
-            estimates[kind].append(projection.estimates(block))
-        count += len(block)
-        done = count == len(steps)
-        if not done and count < shown + min(shown / 4, 600):  # each result is filtered from the start
-            continue
-        seen = {kind: observations(np.vstack(blocks)[None]) for kind, blocks in estimates.items()}
-        shown, so_far = count, kept if done else kept[: steps[count]]
-        result = {
-            "time": (np.arange(len(so_far)) * STEP).tolist(),
-            **curves(model, seen[OBSERVES[method]], so_far, smooth),
-        }
-        rows = zip(
-            so_far, *(result[key] for key in ("valence", "arousal", "valence_band", "arousal_band")), strict=True
-        )
-        result["mood"] = [affect.mood(row[:2], np.divide(row[2:], 1.645)) if on else "silence" for on, *row in rows]
+    all_silent, all_heard = _timeline(clip.levels)
+    tracker, observer, skipped = choose(registry, encoders)
+    model = tracker.models[f"kbf/{genre}" if genre else method]
+    about: dict[str, Any] = {"method": method, "genre": genre, "smooth": smooth, "encoders": observer.encoders}
+    about |= {"skipped": skipped, "coverage": COVERAGE, "seconds": len(all_silent) * STEP}
+    for observations, done in observer.stream(clip):
+        count = len(all_heard) if done else np.searchsorted(all_heard, len(observations[method]))
+        silent, heard = all_silent[:count], all_heard[:count]
+        result = _curves(model, observations[method], silent, heard, smooth)
+        words = moods(np.column_stack([result[column] for column in COLUMNS]))
+        result |= {"mood": np.where(silent, "silence", words).tolist(), "silent": silent.tolist()}
         if baselines:
-            others = [name for name in METHODS if name != method]
+            others = (name for name in METHODS if name != method)
             result["baselines"] = {
-                name: curves(tracker.models[name], seen[OBSERVES[name]], so_far, smooth) for name in others
+                name: _curves(tracker.models[name], observations[name], silent, heard, smooth) for name in others
             }
-        yield result | about | {"silent": (~so_far).tolist(), "done": done}
+        yield {"time": (np.arange(count) * STEP).tolist()} | result | about | {"done": done}

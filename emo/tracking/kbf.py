@@ -11,46 +11,16 @@ With features, G = P P', G~ = P Q' and K = F F'. Then D = diag(P w) for w = (P'P
 
 Both C and all that is needed of alpha' are sums over w of stored matrices, so no step touches the training set.
 A *belief* is that summary of alpha: its embedding Q' alpha, then the mean and the mean square of valence and arousal.
-
-That step takes each observation as fresh evidence, but the errors of neighbouring half-seconds are nearly the same.
-So `step` adds three things, which `PAPER` turns off. The prediction is mixed with the prior (`restart`). The update is
-averaged into a settled belief, which stands for up to `memory` earlier steps. And a rival belief averages only the
-updates since they began to land more than `jump` away; Page's cumulative sum scores it, and as that passes `patience`
-the rival takes over. So a cut is followed in seconds, while a short break in the music leaves the memory whole.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from emo.tracking.kernels import Features
 from emo.tracking.method import Method, Run, triples
 
-PAPER = {"restart": 0.0, "memory": 0.0}
-_MOMENTS = 4
-_MEAN = slice(-4, -2)
-_MOST_PULL = 2.5  # in jumps, so that one wild half-second proves little
-_TAKEOVER = 4  # in patiences; by then the rival is all but the whole belief
-
-
-class Average(NamedTuple):
-    beliefs: np.ndarray  # (songs, s + 4)
-    steps: np.ndarray  # (songs, 1): how many steps each belief stands for
-
-    def added(self, beliefs: np.ndarray, memory: np.ndarray | float) -> "Average":
-        steps = np.minimum(self.steps, memory) + 1
-        return Average(self.beliefs + (beliefs - self.beliefs) / steps, steps)
-
-    def towards(self, other: "Average", share: np.ndarray) -> "Average":
-        return Average(*(mine + share * (theirs - mine) for mine, theirs in zip(self, other, strict=True)))
-
-
-class State(NamedTuple):
-    now: Average
-    settled: Average
-    rival: Average
-    score: np.ndarray  # (songs, 1)
+MOMENTS = 4
 
 
 @dataclass(frozen=True)
@@ -61,15 +31,11 @@ class KernelBayes(Method):
     prior: np.ndarray  # a belief
     reach: float  # the longest embedding of a training state
     beta: float
-    restart: float
-    memory: float
-    jump: float
-    patience: float
 
     @classmethod
     def fit(
         cls,
-        seen: np.ndarray,
+        observations: np.ndarray,
         ratings: np.ndarray,
         *,
         kernel: str = "rbf",
@@ -78,16 +44,12 @@ class KernelBayes(Method):
         state_width: float = 1.5,
         lam: float = 3e-3,
         beta: float = 3e-4,
-        restart: float = 0.6,
-        memory: float = 24.0,
-        jump: float = 0.2,
-        patience: float = 5.0,
-        rank: int = 12,
-        state_rank: int = 12,
+        rank: int = 24,
+        state_rank: int = 24,
         stride: int = 1,
     ) -> "KernelBayes":
         """`kernel`, `width` and `rank` belong to the observations. Every `stride`th triple is used."""
-        previous, states, observed = triples(seen, ratings, stride)
+        previous, states, observed = triples(observations, ratings, stride)
         embed = Features.fit(states, state_kernel, state_width, state_rank)
         features = Features.fit(observed, kernel, width, rank)
         p, q, f = embed(previous), embed(states), features(observed)
@@ -96,12 +58,12 @@ class KernelBayes(Method):
         transition = np.linalg.inv(p.T @ p + len(p) * lam * np.eye(p.shape[1]))
         operators = np.stack([left @ (column[:, None] * f) for column in p.T])
         reach = float(np.linalg.norm(q, axis=1).max())
-        return cls(features, transition, operators, beliefs.mean(0), reach, beta, restart, memory, jump, patience)
+        return cls(features, transition, operators, beliefs.mean(0), reach, beta)
 
     def update(self, beliefs: np.ndarray, f: np.ndarray) -> np.ndarray:
         """The paper's Equation 1 for each row of `beliefs` and of observation features `f`, normalised."""
         rank = f.shape[1]
-        weights = beliefs[:, :-_MOMENTS] @ self.transition
+        weights = beliefs[:, :-MOMENTS] @ self.transition
         summed = (weights @ self.operators.reshape(len(self.operators), -1)).reshape(len(f), -1, rank)
         c = summed[:, :rank]
         posterior = (summed[:, rank:] @ np.linalg.solve(c @ c + self.beta * np.eye(rank), c @ f[..., None]))[..., 0]
@@ -109,37 +71,28 @@ class KernelBayes(Method):
 
     def _lost(self, beliefs: np.ndarray) -> np.ndarray:
         """Weights can be negative, so an update can give what no distribution on the plane would."""
-        length = np.square(beliefs[:, :-_MOMENTS]).sum(1) / self.reach**2
-        return ~((length > 1e-6) & (length < 2) & (np.abs(beliefs[:, -_MOMENTS:]).max(1) < 1.5))
+        length = np.square(beliefs[:, :-MOMENTS]).sum(1) / self.reach**2
+        return ~((length > 1e-6) & (length < 2) & (np.abs(beliefs[:, -MOMENTS:]).max(1) < 1.5))
 
-    def start(self, songs: int = 1) -> State:
-        prior = Average(np.tile(self.prior, (songs, 1)), np.ones((songs, 1)))
-        return State(prior, prior, prior, np.zeros((songs, 1)))
+    def start(self, songs: int = 1) -> np.ndarray:
+        return np.tile(self.prior, (songs, 1))
 
-    def step(self, state: State, f: np.ndarray) -> State:
-        now, settled, rival, score = state
-        updated = self.update(now.beliefs + self.restart * (self.prior - now.beliefs), f)
+    def step(self, beliefs: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """A belief that is lost starts again from the prior."""
+        updated = self.update(beliefs, f)
         if (lost := self._lost(updated)).any():
-            fresh = self.update(self.start(lost.sum()).now.beliefs, f[lost])
+            fresh = self.update(self.start(lost.sum()), f[lost])
             updated[lost] = np.where(self._lost(fresh)[:, None], self.prior, fresh)
-        rival = rival.added(updated, self.memory * (score > 0))
-        away, moved = (beliefs[:, _MEAN] - settled.beliefs[:, _MEAN] for beliefs in (rival.beliefs, updated))
-        pull = np.vecdot(moved, away) / (self.jump * np.hypot(*away.T) + 1e-12)
-        score = np.maximum(score + np.minimum(pull, _MOST_PULL)[:, None] - 1, 0)
-        settled = settled.added(updated, self.memory)
-        now = settled.towards(rival, 1 - 1 / (1 + (score / self.patience) ** 4))
-        if (won := score > _TAKEOVER * self.patience).any():
-            settled, score = settled.towards(rival, won), score * ~won
-        return State(now, settled, rival, score)
+        return updated
 
-    def resume(self, seen: np.ndarray, state: State) -> tuple[Run, State]:
-        """`run`, going on from `state`."""
-        out = np.empty((*seen.shape[:2], _MOMENTS + 1))
-        for t, f in enumerate(self.features(seen).swapaxes(0, 1)):
-            state = self.step(state, f)
-            out[:, t, :-1], out[:, t, -1:] = state.now.beliefs[:, -_MOMENTS:], state.now.steps
-        mean = out[..., :2]
-        return Run(mean, np.maximum(out[..., 2:4] - mean**2, 0), out[..., 4:]), state
+    def resume(self, observations: np.ndarray, beliefs: np.ndarray) -> tuple[Run, np.ndarray]:
+        """`run`, going on from `beliefs`; and the last beliefs."""
+        moments = np.empty((*observations.shape[:2], MOMENTS))
+        for t, f in enumerate(self.features(observations).swapaxes(0, 1)):
+            beliefs = self.step(beliefs, f)
+            moments[:, t] = beliefs[:, -MOMENTS:]
+        mean, square = np.split(moments, 2, axis=-1)
+        return Run(mean, np.maximum(square - mean**2, 0), np.ones_like(mean)), beliefs
 
-    def run(self, seen: np.ndarray) -> Run:
-        return self.resume(seen, self.start(len(seen)))[0]
+    def run(self, observations: np.ndarray) -> Run:
+        return self.resume(observations, self.start(len(observations)))[0]

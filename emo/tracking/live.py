@@ -1,29 +1,26 @@
-"""The causal filter on a microphone."""
+"""The causal filter on a microphone, which observes the last window of sound."""
 
 from typing import Any
 
 import numpy as np
 import soxr
 
-from emo import affect
+from emo import silence
+from emo.audio import polarity
 from emo.encoders.registry import Registry
-from emo.encoders.timed import TimedEncoder
+from emo.encoders.timed import STEP, WINDOW_STEPS
 from emo.errors import EmoError, integer
+from emo.recognition.windows import FRAMES_PER_STEP
+from emo.tracking.curves import COLUMNS, moods
 from emo.tracking.kbf import KernelBayes
-from emo.tracking.listening import pooled
-from emo.tracking.method import STEP
-from emo.tracking.model import OBSERVES
-from emo.tracking.projection import observations
-from emo.tracking.tracker import shipped
+from emo.tracking.observing import Observer
+from emo.tracking.tracker import installed
 
-TRACKER = "descriptors"  # the others are too slow to hear their 15 s again at every step
 HISTORY = 240  # steps that a result holds
 MAX_CHUNK = 30  # seconds
-QUIET = 2e-3  # -54 dB of full scale: a microphone is never wholly silent
-_CONTEXT = 30  # steps that the encoders hear, as in a file
-_ESTIMATES = 1200  # steps kept for the anchor; older ones would weigh under 1%
 _WARM_UP = 4  # steps of sound before the first point
-_COLUMNS = ("time", "valence", "arousal", "valence_band", "arousal_band")
+_HOP = WINDOW_STEPS // 2  # steps from one window to the next within a long chunk
+_SILENCE_CONTEXT = 6  # steps among which the last is judged
 
 
 def _mono(samples: np.ndarray, rate: int) -> np.ndarray:
@@ -36,25 +33,32 @@ def _mono(samples: np.ndarray, rate: int) -> np.ndarray:
     scaled = samples / (np.iinfo(samples.dtype).max if samples.dtype.kind == "i" else 1)
     if not (np.abs(scaled) < 1e6).all():
         raise EmoError("microphone: holds samples that are not finite or far out of range")
-    return (scaled.mean(1) if scaled.ndim == 2 else scaled).astype(np.float32)
+    if scaled.ndim == 2:
+        scaled = scaled @ polarity(scaled.T @ scaled) / scaled.shape[1]
+    return scaled.astype(np.float32)
+
+
+def _resampled(steps: list[np.ndarray]) -> np.ndarray:
+    """Steps are kept at the microphone's rate and resampled together, since resampling each alone adds clicks."""
+    joined, size = np.concatenate(steps), round(len(steps) * STEP * silence.RATE)
+    return np.resize(soxr.resample(joined, len(joined), size), size)
 
 
 class Live:
-    """One listener's state: the last 15 s of sound and 2 minutes of points. Copies share the models."""
+    """One listener's state: the last window of sound and 2 minutes of points. Copies share the models."""
 
     def __init__(self, registry: Registry) -> None:
-        self._tracker = shipped(TRACKER)
-        self._encoders = self._tracker.encoders(registry)
-        self._model = self._tracker.models["kbf"]
+        self._observer = Observer(registry)
+        self._model = installed().models["kbf"]
         assert isinstance(self._model.method, KernelBayes)
         self._filter = self._model.method
-        self._state = self._filter.start()
-        self._projection = self._tracker.projections[OBSERVES["kbf"]]
-        self._estimates = self._projection.slopes[:0]
+        self._beliefs = self._filter.start()
         self._pending, self._rate = np.zeros(0, np.float32), 0
-        self._context: list[np.ndarray] = []  # steps at the microphone's rate, since resampling each alone adds clicks
-        self._points = np.zeros((0, len(_COLUMNS)))
-        self._steps, self._heard, self._silent = 0, 0, True
+        self._recent: list[np.ndarray] = []  # the last steps, silent or not
+        self._window: list[np.ndarray] = []  # the last steps of sound
+        self._observation: np.ndarray | None = None
+        self._points = np.zeros((0, 1 + len(COLUMNS)))
+        self._steps, self._loudest, self._silent = 0, 0.0, True
 
     def __deepcopy__(self, memo: dict) -> "Live":
         """No array or list is ever changed in place, so a shallow copy is independent."""
@@ -63,36 +67,50 @@ class Live:
         return copy
 
     def feed(self, samples: np.ndarray, rate: int) -> dict[str, Any]:
-        """Take the next chunk and return the recent points. Silent half-seconds give no point."""
+        """Take the next chunk and return the recent points. Silent half-seconds give no point.
+
+        A chunk of up to 2.5 s costs one window of the encoders, so a caller that has fallen behind catches up.
+        """
         rate = integer("the sample rate", rate, 4000, 384_000)
         mono = _mono(samples, rate)
         if self._rate not in (0, rate):
-            self._pending, *self._context = (
-                soxr.resample(x, self._rate, rate) for x in [self._pending, *self._context]
-            )
+            self._change_rate(rate)
         self._pending, self._rate = np.concatenate([self._pending, mono]), rate
+        times = []
         while len(self._pending) >= (size := (rate + self._steps % 2) // 2):
             step, self._pending = np.split(self._pending, [size])
-            self._silent = bool(step.std() < QUIET)
-            if not self._silent:
-                self._hear(step)
+            self._take(step.copy())
+            if not self._silent and len(self._window) >= _WARM_UP:
+                times.append(self._steps * STEP)
             self._steps += 1
-        result: dict[str, Any] = dict(zip(_COLUMNS, self._points.round(4).T.tolist(), strict=True))
-        result["mood"] = [affect.mood(row[1:3], row[3:] / 1.645) for row in self._points]
-        about = {"encoders": list(self._tracker.identities), "method": "kbf"}
-        return result | about | {"seconds": self._steps * STEP, "silent": self._silent}
+            if len(times) == _HOP:
+                self._observe(times)
+                times = []
+        if times:
+            self._observe(times)
+        result: dict[str, Any] = dict(zip(("time", *COLUMNS), self._points.round(4).T.tolist(), strict=True))
+        about = {"encoders": self._observer.encoders, "skipped": self._observer.skipped, "method": "kbf"}
+        now = {"mood": moods(self._points[:, 1:]), "seconds": self._steps * STEP, "silent": self._silent}
+        return result | about | now
 
-    def _hear(self, step: np.ndarray) -> None:
-        self._context = [*self._context, step][-_CONTEXT:]
-        self._heard += 1
-        if self._heard < _WARM_UP:
-            return
-        heard = np.concatenate(self._context)
-        samples = soxr.resample(heard, len(heard), len(self._context) * STEP * TimedEncoder.rate)
-        rows = [pooled(e, e.embed(samples)[e.name]) for e in self._encoders]
-        latest = np.hstack(rows)[-2:-1]  # the last row hears the window's edge
-        self._estimates = np.vstack([self._estimates, self._projection.estimates(latest)])[-_ESTIMATES:]
-        seen = observations(self._estimates[None])[:, -1:]
-        run, self._state = self._filter.resume(seen, self._state)
-        point, band = (array[0, 0] for array in self._model.causal(run, self._heard - 2))
-        self._points = np.vstack([self._points, np.r_[self._steps * STEP, point, band]])[-HISTORY:]
+    def _change_rate(self, rate: int) -> None:
+        self._pending = soxr.resample(self._pending, self._rate, rate)
+        self._recent = [soxr.resample(step, self._rate, rate) for step in self._recent]
+        self._window = [soxr.resample(step, self._rate, rate) for step in self._window]
+
+    def _take(self, step: np.ndarray) -> None:
+        self._recent = [*self._recent, step][-_SILENCE_CONTEXT:]
+        levels = silence.levels(_resampled(self._recent), self._loudest)
+        self._loudest = max(self._loudest, float(levels.max()))
+        self._silent = bool((levels[-FRAMES_PER_STEP:] > 0).mean() < 0.5)
+        if not self._silent:
+            self._window = [*self._window, step][-WINDOW_STEPS:]
+
+    def _observe(self, times: list[float]) -> None:
+        """A point at each of these times. The observations before the last are interpolated."""
+        observation = self._observer.window(_resampled(self._window))
+        previous = observation if self._observation is None else self._observation
+        observations, self._observation = np.linspace(previous, observation, len(times) + 1)[1:], observation
+        run, self._beliefs = self._filter.resume(observations[None], self._beliefs)
+        points, bands = self._model.causal(run)
+        self._points = np.vstack([self._points, np.column_stack([times, points[0], bands[0]])])[-HISTORY:]

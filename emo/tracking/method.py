@@ -1,6 +1,6 @@
 """What the filter and its baselines share.
 
-Arrays are (songs, steps, dimensions), with a step every half-second. `seen` holds observations. `ratings` holds
+Arrays are (songs, steps, dimensions), with a step every half-second. `observations` holds observations. `ratings` holds
 (valence, arousal) on [-1, 1], and NaN at the steps that nobody rated, which are the same in every song of an array.
 """
 
@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-STEP = 0.5  # seconds
-HINDSIGHT = 2.0  # seconds that the backward pass looks ahead; few, since people rate what they have heard so far
+from emo.encoders.timed import STEP
+
+HINDSIGHT = 2.0  # seconds that the backward pass looks ahead
 
 
 class Run(NamedTuple):
@@ -28,7 +29,7 @@ class Run(NamedTuple):
 
 class Method(ABC):
     @abstractmethod
-    def run(self, seen: np.ndarray) -> Run:
+    def run(self, observations: np.ndarray) -> Run:
         """Each step's estimate from the observations up to it."""
 
 
@@ -41,7 +42,9 @@ def flat(array: np.ndarray) -> np.ndarray:
     return array.reshape(-1, array.shape[-1])
 
 
-def triples(seen: np.ndarray, ratings: np.ndarray, stride: int = 1) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def triples(
+    observations: np.ndarray, ratings: np.ndarray, stride: int = 1
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Rows of previous states, states and observations. No transition spans two songs."""
     steps = rated(ratings)[1::stride]
-    return flat(ratings[:, steps - 1]), flat(ratings[:, steps]), flat(seen[:, steps]).astype(float)
+    return flat(ratings[:, steps - 1]), flat(ratings[:, steps]), flat(observations[:, steps]).astype(float)

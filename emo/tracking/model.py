@@ -1,7 +1,7 @@
 """A method made fit for use: its output rescaled to the ratings, with a band around it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 
 from emo.tracking.baselines import Kalman, Linear, Smoothed, SupportVectors
 from emo.tracking.kbf import KernelBayes
-from emo.tracking.method import STEP, Method, Run, flat, rated
+from emo.tracking.method import Method, Run, flat, rated
 
 CLASSES: dict[str, Any] = {
     "kbf": KernelBayes,
@@ -18,20 +18,8 @@ CLASSES: dict[str, Any] = {
     "svr": SupportVectors,
     "kalman": Kalman,
 }
-OBSERVES = {"kbf": "anchored", "smoothed": "plain", "linear": "plain", "svr": "anchored", "kalman": "plain"}
 COVERAGE = 0.9
-_FIRST_RATING, _SETTLING = 15.0, 12.0  # seconds
-
-
-def _terms(mean: np.ndarray, drift: bool, first: int = 0) -> np.ndarray:
-    """(songs, steps, axis, term). Raters start at neutral and settle slowly; `drift` lets the output do the same.
-
-    Nobody rated the opening of a song, so the scale there stays that of the first rating.
-    """
-    terms = np.stack([mean, np.ones_like(mean)], axis=-1)
-    rated_for = np.maximum((first + np.arange(mean.shape[1])) * STEP - _FIRST_RATING, 0)
-    fading = np.exp(-rated_for / _SETTLING)[:, None, None]
-    return np.concatenate([terms, terms * fading], axis=-1) if drift else terms
+_STRIDE = 3  # neighbouring steps are nearly the same
 
 
 def _doubts(run: Run) -> np.ndarray:
@@ -46,21 +34,30 @@ class Readout:
     band: np.ndarray  # (axis, doubt)
 
     @classmethod
-    def fit(cls, run: Run, ratings: np.ndarray, drift: bool = True) -> "Readout":
-        steps = rated(ratings)[::3]
-        terms, doubts = _terms(run.mean, drift)[:, steps], _doubts(run)[:, steps]
-        slopes, band = [], []
+    def fit(cls, run: Run, ratings: np.ndarray) -> "Readout":
+        steps = rated(ratings)[::_STRIDE]
+        means, truth = flat(run.mean[:, steps]), flat(ratings[:, steps])
+        slopes = [np.linalg.lstsq(np.c_[x, np.ones(len(x))], y)[0] for x, y in zip(means.T, truth.T, strict=True)]
+        return cls(np.array(slopes), np.zeros((2, 3))).banded(run, ratings)
+
+    def banded(self, run: Run, ratings: np.ndarray) -> "Readout":
+        """With a band that holds COVERAGE of these ratings."""
+        steps = rated(ratings)[::_STRIDE]
+        errors, doubts = np.square(ratings - self(run)[0])[:, steps], _doubts(run)[:, steps]
+        band = []
         for axis in range(2):
-            x, doubt, y = flat(terms[:, :, axis]), flat(doubts[:, :, axis]), ratings[:, steps, axis].ravel()
-            slopes.append(np.linalg.lstsq(x, y)[0])
-            error = (y - x @ slopes[-1]) ** 2
+            error, doubt = errors[..., axis].ravel(), flat(doubts[:, :, axis])
             shape = nnls(doubt, error)[0] + [error.mean() / 10 + 1e-12, 0, 0]
             band.append(shape * np.quantile(error / (doubt @ shape), COVERAGE))
-        return cls(np.array(slopes), np.array(band))
+        return replace(self, band=np.array(band))
 
-    def __call__(self, run: Run, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """The points from step `first` on, and half-widths of bands that held `COVERAGE` of the training ratings."""
-        points = (_terms(run.mean, self.slopes.shape[1] > 2, first) * self.slopes).sum(-1)
+    def terms(self, mean: np.ndarray) -> np.ndarray:
+        """(songs, steps, axis, term)"""
+        return np.stack([mean, np.ones_like(mean)], axis=-1)
+
+    def __call__(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        """The points, and the half-widths of their bands."""
+        points = (self.terms(run.mean) * self.slopes).sum(-1)
         return np.clip(points, -1, 1), np.minimum(np.sqrt((_doubts(run) * self.band).sum(-1)), 1)
 
 
@@ -71,11 +68,16 @@ class Model:
     smoothed: Readout
 
     @classmethod
-    def fit(cls, name: str, seen: np.ndarray, ratings: np.ndarray, settings: Mapping[str, Any]) -> "Model":
-        method = CLASSES[name].fit(seen, ratings, **settings)
-        run = method.run(seen)
+    def fit(cls, name: str, observations: np.ndarray, ratings: np.ndarray, settings: Mapping[str, Any]) -> "Model":
+        method = CLASSES[name].fit(observations, ratings, **settings)
+        run = method.run(observations)
         return cls(method, Readout.fit(run, ratings), Readout.fit(run.backward(), ratings))
 
-    def __call__(self, seen: np.ndarray, smooth: bool) -> tuple[np.ndarray, np.ndarray]:
-        run = self.method.run(seen)
+    def banded(self, observations: np.ndarray, ratings: np.ndarray) -> "Model":
+        """With bands that hold COVERAGE of these ratings."""
+        run = self.method.run(observations)
+        return Model(self.method, self.causal.banded(run, ratings), self.smoothed.banded(run.backward(), ratings))
+
+    def __call__(self, observations: np.ndarray, smooth: bool) -> tuple[np.ndarray, np.ndarray]:
+        run = self.method.run(observations)
         return self.smoothed(run.backward()) if smooth else self.causal(run)

@@ -1,7 +1,8 @@
-"""A trained tracker: its encoders, their projections and a model for each method and genre; and its file."""
+"""A trained tracker, with a model for each method and genre; and its file."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,15 @@ import numpy as np
 
 from emo import stored
 from emo.encoders.registry import Registry
-from emo.encoders.timed import TimedEncoder
 from emo.errors import EmoError
-from emo.paths import checkpoint
+from emo.paths import CHECKPOINTS, home_dir
+from emo.tracking import observing, version1
 from emo.tracking.kernels import Features
-from emo.tracking.listening import timed
 from emo.tracking.model import CLASSES, Model, Readout
-from emo.tracking.projection import Projection, Scaler
 
-SHIPPED = {"full": ("descriptors", "musicnn"), "descriptors": ("descriptors",)}  # the best first
-_PARTS = {part.__name__: part for part in (*CLASSES.values(), Features, Model, Projection, Readout, Scaler)}
+FILE = "full.safetensors"
+_OWN_FILES = (FILE, "descriptors.safetensors")  # the best first; only format 1 has the second
+_PARTS = {part.__name__: part for part in (*CLASSES.values(), Features, Model, Readout)}
 
 
 def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -31,66 +31,64 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     return value
 
 
-def _unpack(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+def _unpack(value: Any, arrays: Mapping[str, np.ndarray], parts: Mapping[str, type]) -> Any:
     if not isinstance(value, dict):
         return value
     if "array" in value:
         return arrays[value["array"]]
-    return _PARTS[value["part"]](*(_unpack(inner, arrays) for inner in value["of"]))
+    return parts[value["part"]](*(_unpack(inner, arrays, parts) for inner in value["of"]))
 
 
 @dataclass(frozen=True)
 class Tracker:
-    identities: dict[str, str]  # of its encoders, in the order of their features
-    projections: dict[str, Projection]  # by the names in `OBSERVES`
     models: dict[str, Model]  # by method, and by "kbf/<genre>"
     tuning: dict[str, Any]  # what the search chose
+    projections: dict[str, version1.Projection] = field(default_factory=dict)  # format 1 observes these, not the heads
+    identities: dict[str, str] = field(default_factory=dict)  # of the encoders that they read
 
     def save(self, path: Path) -> None:
         arrays: dict[str, np.ndarray] = {}
-        info = {
-            "identities": self.identities,
-            "projections": {kind: _pack(projection, arrays) for kind, projection in self.projections.items()},
-            "models": {name: _pack(model, arrays) for name, model in self.models.items()},
-        }
-        stored.save(path, "tracker", arrays, info | {"tuning": self.tuning})
+        models = {name: _pack(model, arrays) for name, model in self.models.items()}
+        stored.save(path, "tracker", arrays, {"models": models, "tuning": self.tuning})
 
     @classmethod
     def load(cls, path: Path) -> "Tracker":
         arrays, info = stored.load(path, "tracker")
         try:
-            projections, models = (
-                {k: _unpack(v, arrays) for k, v in info[key].items()} for key in ("projections", "models")
-            )
-            return cls(info["identities"], projections, models, info["tuning"])
+            parts = _PARTS | version1.PARTS if "projections" in info else _PARTS
+            models = {name: _unpack(model, arrays, parts) for name, model in info["models"].items()}
+            projections = {kind: _unpack(each, arrays, parts) for kind, each in info.get("projections", {}).items()}
+            return cls(models, info["tuning"], projections, info.get("identities", {}))
         except (KeyError, TypeError) as error:
             raise EmoError(f"{path.name} is not a whole tracker ({error})") from error
 
-    def encoders(self, registry: Registry) -> list[TimedEncoder]:
-        """Its encoders, loaded. Any whose weights or version differ from those in training are refused."""
-        encoders = []
-        for family in timed(registry, list(self.identities)):
-            encoder = family.matching(fitted := self.identities[family.name])
-            if not isinstance(encoder, TimedEncoder):
-                raise EmoError(f"the tracker was fitted on {family.name} {fitted}, but this is {family.identity}")
-            encoder.load()
-            encoders.append(encoder)
-        return encoders
+
+@lru_cache(4)
+def _load(path: Path, _modified: int) -> Tracker:
+    return Tracker.load(path)
 
 
-def shipped(name: str) -> Tracker:
-    return Tracker.load(checkpoint(f"tracker/{name}.safetensors"))
+def _own() -> list[Tracker]:
+    paths = (home_dir() / "tracker" / name for name in _OWN_FILES)
+    return [_load(path, path.stat().st_mtime_ns) for path in paths if path.exists()]
 
 
-def choose(registry: Registry, allowed: Collection[str] | None) -> tuple[Tracker, list[TimedEncoder], list[str]]:
-    """The best tracker that can run on the `allowed` encoders (None: any), its encoders, and why no better one can."""
-    reasons: list[str] = []
-    families = None if allowed is None else {registry.family(name).name for name in allowed}
-    for name in SHIPPED:
-        tracker = shipped(name)
-        if families is None or set(tracker.identities) <= families:
-            try:
-                return tracker, tracker.encoders(registry), reasons
-            except EmoError as error:
-                reasons.append(str(error))
-    raise EmoError(reasons[-1] if reasons else "every tracker needs the encoder `descriptors`")
+def installed() -> Tracker:
+    """The user's own tracker if it observes the heads, or else the shipped one."""
+    return next((own for own in _own() if not own.projections), None) or _load(CHECKPOINTS / "tracker" / FILE, 0)
+
+
+def choose(
+    registry: Registry, allowed: Collection[str] | None
+) -> tuple[Tracker, observing.Observer | version1.Observer, list[str]]:
+    """The best tracker that can run on the `allowed` encoders (None: any), its observer, and what was left out."""
+    skipped: list[str] = []
+    for own in _own():
+        if not own.projections:
+            break
+        try:
+            return own, version1.Observer(registry, allowed, own.identities, own.projections), skipped
+        except EmoError as error:
+            skipped.append(str(error))
+    observer = observing.Observer(registry, allowed)
+    return installed(), observer, skipped + observer.skipped

@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
-from emo.affect import CENTRES, MOODS
+from emo.affect import MOODS
 from emo.ui import files
 from emo.ui.jobs import Jobs, telling
 from emo.ui.look import PRIVATE
@@ -17,9 +17,10 @@ ARCS = {  # rows of the share of the piece, valence and arousal
     "Grief to joy": [[0, -0.7, -0.7], [0.25, -0.7, -0.7], [0.75, 0.75, 0.75], [1, 0.75, 0.75]],
     "Round the plane": [[0, 0.6, -0.6], [0.3, 0.7, 0.7], [0.6, -0.7, 0.7], [0.9, -0.6, -0.6], [1, -0.6, -0.6]],
 }
+_CORNERS = ((0.9, 0.9), (-0.9, 0.9), (-0.9, -0.6), (0.9, -0.6))  # any stiller, and too few notes tell the mode
 POINTS = {
-    mood.capitalize(): {"valence": valence, "arousal": arousal, "wgt_q": 0, "seconds": 30, "until": 15}
-    for mood, (valence, arousal) in zip(MOODS, (1.6 * CENTRES).tolist(), strict=True)
+    mood.capitalize(): {"valence": valence, "arousal": arousal, "wgt_q": 0, "seconds": 30}
+    for mood, (valence, arousal) in zip(MOODS, _CORNERS, strict=True)
 }
 SONGS = {name: {"path": (np.array(arc) * [60, 1, 1]).tolist(), "seconds": 60} for name, arc in ARCS.items()}
 SET_SIZE, SET_SECONDS = 8, 12
