@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from serving import marks, on_pad
 
 from emo import notes
-from emo.ui import examples
 
 pytestmark = pytest.mark.browser
 
@@ -103,14 +102,12 @@ def test_a_phone_plays_the_band_by_touch_and_does_not_scroll_sideways(visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_recognise_shows_each_encoder_and_names_a_bad_file(visit, studio, tmp_path):
+def test_recognise_shows_each_encoder_and_names_a_bad_file(visit, tmp_path):
     page = visit()
     tab(page, "Recognise")
     click(page, "Joyful")
     expect(page.locator("#recognise table")).to_contain_text("whisper-small-enc")
-    heard = studio.recognize(studio.generate(seed=examples.SEED, **examples.POINTS["Joyful"]))
-    assert heard["ensemble"]["quadrant"] == "Q1"
-    expect(page.locator("#recognise h2")).to_have_text(heard["ensemble"]["mood"])
+    expect(page.locator("#recognise h2")).to_have_text("joyful")
     page.get_by_text("the paper's Figure 1").click()
     expect(page.locator(".js-plotly-plot").first).to_contain_text("w2v2-base (3 s)")
     soundfile.write(tmp_path / "hush.wav", [0.0] * 48_000, 16_000)

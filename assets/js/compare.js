@@ -70,7 +70,7 @@ function details(pair, play) {
 export function create(_, tell) {
   let state = {};
   const [status, results] = [h("div", { class: "stack", role: "status" }), h("div", { class: "stack results" })];
-  const [audio, playing] = [h("audio", { controls: true }), h("span", { class: "soft" })];
+  const [audio, playing] = [h("audio", { controls: true, onended: () => (player.hidden = true) }), h("span", { class: "soft" })];
   const player = h("div", { class: "card clip-player", hidden: true }, playing, audio);
   const play = ({ index }) => index === null || tell({ index });
 

@@ -15,7 +15,7 @@ def tab(jobs: Jobs, page: gr.Tab) -> gr.File:
     with gr.Row():
         with gr.Column(scale=1, min_width=290):
             file = sound.source("recognise")
-            examples.buttons(jobs, examples.POINTS, file)
+            examples.buttons(jobs, examples.POINTS, examples.medley, file)
             with gr.Accordion("Encoders", open=False):
                 encoders = look.encoder_choice(jobs.studio.encoders(), heads=True)
         with gr.Column(scale=3, min_width=300):

@@ -34,7 +34,7 @@ def tab(jobs: Jobs) -> tuple[gr.File, gr.HTML]:
     with gr.Row():
         with gr.Column(scale=1, min_width=290):
             file = sound.source("track")
-            examples.buttons(jobs, examples.SONGS, file)
+            examples.buttons(jobs, examples.SONGS, examples.song, file)
             if clips:
                 rated.chooser(clips, file)
             genre = gr.Dropdown([ANY_GENRE, *GENRES], label="Genre model")
