@@ -16,6 +16,14 @@ from emo.paths import cache_dir
 SAMPLE = Path(__file__).parents[2] / "shared/data/sample"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a server, or the sample's embeddings, go to one worker. So do those of each other file."""
+    for item in items:
+        together = item.path.stem.replace("test_tracking", "test_recognition")
+        item.add_marker(pytest.mark.xdist_group("app" if "server" in item.fixturenames else together))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_home(tmp_path_factory):
     """Tests see the shipped checkpoints, never the user's; and a cache that holds only the downloaded weights."""

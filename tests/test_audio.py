@@ -233,11 +233,11 @@ def test_a_header_that_understates_the_length_does_not_lift_the_limit(files, tmp
 
 
 def test_long_silences_are_dropped_and_short_ones_kept():
-    tone, second = np.sin(np.arange(16000)) / 2, np.zeros(8000)
-    padded = Clip.from_samples(np.r_[second, second, tone, second, tone, second], 8000)
+    tone, second = np.sin(np.arange(16000)) / 2, np.zeros(16000)
+    padded = Clip.from_samples(np.r_[second, second, tone, second, tone, second], 16000)
     np.testing.assert_allclose(padded.audible().sound[0], np.r_[tone, tone], atol=1e-6)
     assert padded.audible().digest != padded.digest
-    rest = Clip.from_samples(np.r_[tone, second[:4000], tone], 8000)
+    rest = Clip.from_samples(np.r_[tone, second[:8000], tone], 16000)
     assert rest.audible() is rest
 
 

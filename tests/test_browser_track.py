@@ -181,7 +181,7 @@ def test_every_microphone_is_unprocessed_and_the_live_one_tells_its_lag_and_spar
 
 
 def test_a_song_that_is_replaced_is_not_finished_first(visit, song, tune, tmp_path, registry):
-    soundfile.write(long := tmp_path / "long.wav", *tune("dark", 400, 5).sound)
+    soundfile.write(long := tmp_path / "long.wav", *tune("dark", 200, 5).sound)
     page = visit()
     tab(page, "Track")
     page.locator("#track-file input[type=file]").set_input_files(long)

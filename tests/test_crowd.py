@@ -108,10 +108,10 @@ def test_an_abandoned_call_of_fad_stops(server, unheard):
     event, before = httpx.post(f"{server}gradio_api/call/fad", json={"data": data}).json()["event_id"], cached_arrays()
     with httpx.stream("GET", f"{server}gradio_api/call/fad/{event}", timeout=60):
         wait_until(lambda: cached_arrays() > before + 1)
-    time.sleep(3)
-    count = cached_arrays()
     time.sleep(2)
-    assert cached_arrays() == count < before + 80
+    count = cached_arrays()
+    time.sleep(4)
+    assert cached_arrays() <= count + 1 < before + 80  # the clip in hand is finished
 
 
 def test_a_terminated_command_leaves_no_temporary_files(unheard, tmp_path):

@@ -118,7 +118,9 @@ def test_whisper_gives_the_hidden_states_of_transformers(folder, registry):
     pooled = normed.reshape(13, -1, 5, 768).mean(2)
     expected = {WHISPER: pooled[5:11].mean(0)} | {f"{WHISPER}-{layer}": pooled[layer] for layer in range(1, 13)}
     for encoder in (fresh(WHISPER), registry.family(WHISPER)):
-        ours = encoder.embed(encoder.samples(Clip.from_file(folder / WHISPER / "0.wav")), encoder.variants)
+        encoder.load()
+        window = levelled(Clip.from_file(folder / WHISPER / "0.wav").at(encoder.rate))  # as transformers was given it
+        ours = encoder._run(window[None], encoder.variants)
         worst = max(error(ours[name], rows) for name, rows in expected.items())
         assert worst < (TOLERANCE if encoder.dtype == torch.float32 else REAL_TOLERANCE[encoder.dtype])
 

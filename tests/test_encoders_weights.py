@@ -180,7 +180,7 @@ def test_the_list_of_encoders_says_what_is_here(tmp_path):
     states = {name: entry["state"] for name, entry in listed.items()}
     assert states == dict.fromkeys(listed, "not downloaded") | {"descriptors": "loaded", "vggish": "downloaded"}
     mert = listed["MERT-v1-95M"]
-    assert set(mert) == {"name", "variants", "state", "megabytes", "licence", "cost", "proof"}
+    assert set(mert) == {"name", "variants", "hears", "state", "megabytes", "licence", "cost", "proof"}
     assert (len(mert["variants"]), mert["licence"]) == (12, "CC BY-NC 4.0")
 
 

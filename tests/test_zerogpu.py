@@ -38,7 +38,9 @@ def refuse(event, args):
 
 sys.addaudithook(refuse)
 if __name__ == "__main__":
-    import spaces.zero.torch, torch
+    import torch
+    torch.version.cuda = torch.version.cuda or "13.0"
+    import spaces.zero.torch
     spaces.zero.torch.init = spaces.zero.torch.move = lambda *args, **named: None
     torch.cuda.is_available = lambda: False
     runpy.run_path({str(ROOT / "app.py")!r}, run_name="__main__")
