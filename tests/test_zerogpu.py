@@ -40,6 +40,8 @@ sys.addaudithook(refuse)
 if __name__ == "__main__":
     import torch
     torch.version.cuda = torch.version.cuda or "13.0"
+    torch._C._cuda_init = getattr(torch._C, "_cuda_init", None)
+    torch.cuda._is_in_bad_fork = bool
     import spaces.zero.torch
     spaces.zero.torch.init = spaces.zero.torch.move = lambda *args, **named: None
     torch.cuda.is_available = lambda: False
