@@ -1,4 +1,4 @@
-"""A room of live listeners, who each jump to a random point every few seconds. It takes about three minutes.
+"""A room of live listeners, who each jump to a random point every few seconds. It takes about 90 s.
 
 Each runs the page's own `Live` in Chromium, on a player that keeps time but makes no sound: thirty synthesisers would
 need their own machines. Six share a page, since a browser opens six connections to a server.
@@ -16,7 +16,7 @@ from rig import chromium, serving
 from emo.studies.markdown import table
 
 SECONDS, JUMP_SECONDS, A_PAGE = 60, 5, 6
-ROOMS = (["piano"] * 30, ["piano"] * 22 + ["band"] * 3)
+ROOMS = (["piano"] * 30,)  # each is a list of models
 LISTEN = """async ([models, seconds, jumpSeconds]) => {
   const { Live } = await import("./live.js");
   const now = () => performance.now() / 1000, anywhere = () => [0, 0].map(() => 2 * Math.random() - 1);

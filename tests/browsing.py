@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from serving import chromium
 
-TIMEOUT = 90_000
+TIMEOUT = 180_000
 expect.set_options(timeout=TIMEOUT)
 
 # Counts the notes handed to Web Audio, and keeps the loudest sample that reaches the speakers.

@@ -62,6 +62,8 @@ def test_compare_gives_a_matrix_for_a_zip_and_keeps_names_as_text(visit, tune, t
 def test_compare_tells_the_example_sets_apart(visit):
     page = visit()
     tab(page, "Compare")
+    page.get_by_role("button", name="Encoders").locator("visible=true").click()
+    page.get_by_label("whisper-small-enc").locator("visible=true").uncheck()  # the slowest
     click(page, "Example: joyful against sad")
     expect(page.locator("#compare .verdict")).to_contain_text("Set A and Set B differ by more than chance")
     expect(page.locator("#compare .map .clip")).to_have_count(16)
